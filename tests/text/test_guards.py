@@ -1,0 +1,47 @@
+import pytest
+
+from judou.text.guards import Guard
+from judou.text.tokens import tokenize
+
+
+def may_break(text, phrases=()):
+    before, after = (tokenize(part).words for part in text.split("|"))
+    return Guard(phrases).may_break(before + after, len(before) - 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *[
+            "三点|八五",
+            "三|点八五",
+            "三点八|五",
+            "三十|五块",
+            "三|十五块",
+            "一千|二百",
+            "八八|零六",
+            "5|万",
+            "百分之|十",
+        ],
+        *["十一点|半", "一点|五倍", "3.85|%", "¥|30", "约翰|·史密斯", "约翰·|史密斯", "兩百|三十"],
+    ],
+)
+def test_no_mark_inside_a_number_or_beside_a_joining_sign(text):
+    assert not may_break(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["有重点|一是", "快一点|一会儿见", "第一|三个人", "涨了3%|然后", "用C++|很好", "五块|三个"]
+)
+def test_marks_may_stand_between_numbers_and_after_them(text):
+    assert may_break(text)
+
+
+def test_a_protected_phrase_is_never_split_whatever_its_case():
+    assert not may_break("我用饿了|么点餐", ["饿了么"])
+    assert not may_break("买 apple| WATCH", ["Apple Watch"])
+    assert may_break("我饿了|去吃饭", ["饿了么"])
+
+
+def test_a_phrase_is_protected_before_its_end_is_heard():
+    assert not may_break("看了我和|我的", ["我和我的祖国"])
