@@ -1,0 +1,38 @@
+"""The CPU backend: ONNX Runtime, with int8 LSTMs."""
+
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from judou.backends.base import Array, Backend
+from judou.errors import JudouError
+from judou.folder import GRAPH, ModelFolder
+from judou.options import Options
+
+
+class OnnxBackend(Backend):
+    def __init__(self, folder: ModelFolder, options: Options) -> None:
+        super().__init__(folder, options.cache_mb, item_bytes=4)
+        settings = onnxruntime.SessionOptions()
+        settings.intra_op_num_threads = options.threads
+        settings.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen
+        try:
+            self._session = onnxruntime.InferenceSession(folder.path / GRAPH, settings, ["CPUExecutionProvider"])
+        except Exception as error:  # its errors share no narrower base
+            raise JudouError(f"{folder.path} is not a whole model folder: {error}") from error
+        self._inputs = [argument.name for argument in self._session.get_inputs()]
+
+    def _zeros(self, *shape: int) -> Array:
+        return np.zeros(shape, np.float32)  # the system lends the pages only as they are first written
+
+    def _array(self, array: NDArray[Any]) -> Array:
+        return array
+
+    def _run(
+        self, tokens: Array, ngrams: Array, settle: int, state: Array, age: Array, memory: list[Array]
+    ) -> tuple[NDArray[np.float32], Array, Array]:
+        inputs = (tokens, ngrams, np.empty(settle or len(tokens), np.float32), state, age, *memory)
+        logits, state, fresh = self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))
+        return logits, state, fresh

@@ -1,0 +1,43 @@
+"""The settings of the engine. Each one's description is also its help on the command line."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+MAX_LOOKAHEAD = 16
+ALL_MARKS = "，。？！、：；“”《》"
+
+
+class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    model: Annotated[str, Meta(description="a model folder, in place of the shipped model")] = ""
+    device: Annotated[Literal["auto", "cpu", "cuda"], Meta(description="auto is CUDA if torch sees a GPU")] = "auto"
+    precision: Annotated[
+        Literal["fast", "fp32"], Meta(description="fast is int8 on a CPU and fp16 on CUDA; fp32 needs torch")
+    ] = "fast"
+    threads: Annotated[int, Meta(ge=1, le=256, description="CPU threads for the model")] = 1
+    cache_mb: Annotated[int, Meta(ge=1, le=2**20, description="memory for sessions' caches")] = 1024
+    lookahead_tokens: Annotated[
+        int, Meta(ge=1, le=MAX_LOOKAHEAD, description="the most tokens to hear after a token before its label is fixed")
+    ] = 4
+    max_sentence_tokens: Annotated[int, Meta(ge=4, le=1000, description="a sentence is closed at this length")] = 150
+    existing_marks: Annotated[
+        Literal["keep", "redo"], Meta(description="keep the input's marks, or drop them and predict anew")
+    ] = "keep"
+    marks: Annotated[
+        str, Meta(pattern=f"^[{ALL_MARKS}]*\\Z", description="the marks that may be inserted, which must include 。")
+    ] = ALL_MARKS
+    protected_phrases: Annotated[
+        tuple[str, ...], Meta(description="a name or phrase that no mark may split; the flag can be repeated")
+    ] = ()
+    short_quiet_ms: Annotated[int, Meta(ge=1, description="quiet that closes a sentence if it looks complete")] = 2000
+    long_quiet_ms: Annotated[int, Meta(ge=1, description="quiet that closes any sentence")] = 30_000
+    session_idle_ms: Annotated[int, Meta(ge=1, description="time with no segment that ends a session")] = 600_000
+    max_sessions: Annotated[int, Meta(ge=1, description="open sessions, beyond which the idlest is ended")] = 100_000
+    drafts: Annotated[bool, Meta(description="publish the punctuated text after the last sentence")] = False
+    draft_interval_ms: Annotated[int, Meta(ge=0, description="the least time between a session's drafts")] = 200
+    end_records: Annotated[bool, Meta(description="publish a record when a session has ended")] = False
+    word_times: Annotated[bool, Meta(description="list `words` even where their times are only interpolated")] = False
+
+    def __post_init__(self) -> None:
+        if "。" not in self.marks:
+            raise ValueError("`marks` must include 。, since every sentence needs a closing mark")

@@ -1,0 +1,1 @@
+"""Offline training. Needs the `train` extra."""

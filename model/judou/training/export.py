@@ -1,0 +1,48 @@
+"""Write a learner as a model folder."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import save
+from torch import Tensor
+
+from judou import folder
+from judou.training.graph import write_graph
+from judou.training.learner import Learner
+from judou.training.recipe import Recipe
+from judou.vocabulary import Vocabulary
+
+
+def pack_tables(learner: Learner) -> dict[str, NDArray[Any]]:
+    tables = {}
+    for name in ("tokens", "ngrams"):
+        vectors = _array(learner.get_parameter(name))
+        scales = np.maximum(np.abs(vectors).max(1, keepdims=True), 1e-8) / 127
+        tables[name] = np.rint(vectors / scales).astype(np.int8)
+        tables[f"{name}_scale"] = scales
+    return tables
+
+
+def write_folder(
+    path: Path, learner: Learner, vocabulary: Vocabulary, recipe: Recipe, trained: dict[str, float]
+) -> None:
+    """The manifest goes last, so that a folder cut short by a kill does not open."""
+    path.mkdir(parents=True, exist_ok=True)
+    (path / folder.MANIFEST).unlink(missing_ok=True)
+    write_graph(learner.network, path / folder.GRAPH)
+    manifest = folder.Manifest(folder.FORMAT, learner.network.shape, trained)
+    for name, content in {
+        folder.TABLES: save({**pack_tables(learner), "ngram_keys": vocabulary.ngrams}),
+        folder.WEIGHTS: save({name: _array(tensor) for name, tensor in learner.network.state_dict().items()}),
+        folder.VOCABULARY: msgspec.json.encode(folder.TokenList(vocabulary.tokens, vocabulary.aliases)),
+        folder.RECIPE: msgspec.toml.encode(recipe),
+        folder.MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)) + b"\n",
+    }.items():
+        (path / name).write_bytes(content)
+
+
+def _array(tensor: Tensor) -> NDArray[np.float32]:
+    return tensor.detach().cpu().numpy()

@@ -1,0 +1,117 @@
+"""Export the network to ONNX, with its LSTMs in int8.
+
+ONNX Runtime's int8 LSTM takes one scale from the range of a whole batch, which would let one session change
+another's result. So each LSTM gets two more inputs and two more units that always sit at the ends of the range.
+The scale is then a constant, and a session's result is the same, bit for bit, in any company.
+"""
+
+import copy
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from judou.network import Cache, Dablstm, Recurrence, Step
+from judou.shape import CONTEXT
+from judou.vocabulary import ORDERS
+
+_INPUT_RANGE = 6.0  # of a normalised input
+_WEIGHT_RANGE = 63  # 7 bits, because AVX2 saturates on sums of full 8-bit products
+_SATURATED = 30.0  # a gate's bias, or a cell's value, that holds it wide open
+
+
+class PinnedRecurrence(nn.Module):
+    """Stands in for a `Recurrence` during export."""
+
+    def __init__(self, source: Recurrence) -> None:
+        super().__init__()
+        self.width = width = source.lstm.hidden_size
+        self.direction = "reverse" if source.backward else "forward"
+        weights = source.lstm.state_dict()
+        for name in ("ih", "hh"):
+            matrix = functional.pad(_by_gate(weights[f"weight_{name}_l0"]), (0, 2, 0, 2)).flatten(0, 1)
+            scale = matrix.abs().amax(1).clamp(min=1e-8) / _WEIGHT_RANGE
+            self.register_buffer(name, (matrix.T / scale).round().to(torch.int8)[None].contiguous())
+            self.register_buffer(f"{name}_scale", scale[None])
+        signs = torch.tensor([1.0, -1.0])
+        pins = _SATURATED * torch.stack([signs.abs(), signs.abs(), signs.abs(), signs])
+        bias = torch.cat([_by_gate(weights["bias_ih_l0"] + weights["bias_hh_l0"]), pins], 1).flatten()
+        self.bias = nn.Buffer(torch.cat([bias, torch.zeros_like(bias)])[None])
+        self.zero_points = nn.Buffer(torch.zeros(1, 4 * (width + 2), dtype=torch.int8))
+        self.input_pins = nn.Buffer(functional.pad(_INPUT_RANGE * signs, (width, 0)))
+        self.start = nn.Buffer(functional.pad(torch.stack([signs, _SATURATED * signs]), (width, 0))[:, None])
+
+    def forward(self, x: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        length, sessions = x.shape[:2]
+        x = functional.pad(x.clamp(-_INPUT_RANGE, _INPUT_RANGE), (0, 2)) + self.input_pins
+        start = self.start.expand(2, sessions, -1) if state is None else functional.pad(state, (0, 2)) + self.start
+        ih, hh, ih_scale, hh_scale = map(self.get_buffer, ("ih", "hh", "ih_scale", "hh_scale"))
+        size = self.width + 2
+        y, h, c = torch.onnx.ops.symbolic_multi_out(
+            "com.microsoft::DynamicQuantizeLSTM",
+            [x, ih, hh, self.bias, None, *start.chunk(2), None, ih_scale, self.zero_points, hh_scale, self.zero_points],
+            {"hidden_size": size, "direction": self.direction},
+            dtypes=[torch.float32] * 3,
+            shapes=[(length, 1, sessions, size), (1, sessions, size), (1, sessions, size)],
+            version=1,
+        )
+        return y.squeeze(1)[..., : self.width], torch.cat([h, c])[..., : self.width]
+
+
+class _Streaming(nn.Module):
+    """Flattens the network's arguments into named tensors. `settle` is passed as a tensor's length."""
+
+    def __init__(self, network: Dablstm) -> None:
+        super().__init__()
+        self.network = copy.deepcopy(network).cpu()
+        for block in self.network.blocks:
+            for name, child in list(block.named_children()):
+                if isinstance(child, Recurrence):
+                    block.add_module(name, PinnedRecurrence(child))
+
+    def forward(
+        self, tokens: Tensor, ngrams: Tensor, settle: Tensor, state: Tensor, age: Tensor, memory: list[Tensor]
+    ) -> Step:
+        step: Step = self.network(tokens, ngrams, Cache(state, tuple(memory), age), settle.shape[0])
+        return step
+
+
+def write_graph(network: Dablstm, path: Path) -> None:
+    shape = network.shape
+    length, sessions, free = 7, 5, torch.export.Dim.DYNAMIC
+    examples = (
+        torch.zeros(length, sessions, shape.token_width),
+        torch.zeros(length, sessions, len(ORDERS) * shape.ngram_width),
+        torch.zeros(3),
+        torch.zeros(shape.blocks, 2, sessions, shape.width),
+        torch.zeros(sessions, CONTEXT),
+        [torch.zeros(sessions, CONTEXT, 2 * shape.head_width) for _ in range(shape.blocks)],
+    )
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists the optional packages that it did not find
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            _Streaming(network).eval(),
+            examples,
+            dynamic_shapes=({0: free, 1: free},) * 2 + ({0: free}, {2: free}, {0: free}, [{0: free}] * shape.blocks),
+            output_names=["logits", "next_state", "next_memory"],
+            opset_version=18,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    for part in parts:
+        del part.metadata_props[:]  # stack traces, with the trainer's paths in them
+    onnx.save(model, path)
+
+
+def _by_gate(weights: Tensor) -> Tensor:
+    """Split torch's gates (input, forget, cell, output) and put them in ONNX's order."""
+    return torch.stack(weights.chunk(4))[[0, 3, 1, 2]]

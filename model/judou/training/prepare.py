@@ -1,0 +1,106 @@
+"""Everything that training needs of the corpus, computed once and kept in the run's folder."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+from judou.folder import ModelFolder
+from judou.training import vectors
+from judou.training.corpus import Corpus, match_sources, read_corpus
+from judou.training.recipe import Recipe, Source
+from judou.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+
+Vectors = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    sources: list[Source]
+    corpus: Corpus
+    vocabulary: Vocabulary
+    token_vectors: Vectors
+    ngram_vectors: Vectors
+    fingerprint: str  # changes with anything that the ids and vectors depend on
+
+
+def prepare(
+    recipe: Recipe, folder: Path, cache: Path, base: ModelFolder | None = None, held_out: frozenset[str] = frozenset()
+) -> Prepared:
+    sources = match_sources(folder, recipe.data)
+    fingerprint = _fingerprint(recipe, sources, base, held_out)
+    if not cache.exists() or _metadata(cache)["fingerprint"] != fingerprint:
+        corpus, vocabulary = read_corpus(sources, recipe.data, base.vocabulary if base else None, held_out)
+        torch.manual_seed(0)
+        tables = (
+            _inherited_tables(base, vocabulary) if base else _counted_tables(recipe, list(sources), corpus, vocabulary)
+        )
+        listed = msgspec.json.encode([vocabulary.tokens, vocabulary.aliases]).decode()
+        partial = cache.with_suffix(".partial")
+        arrays = {
+            **vars(corpus),
+            "ngram_keys": vocabulary.ngrams,
+            "token_vectors": tables[0],
+            "ngram_vectors": tables[1],
+        }
+        save_file(arrays, partial, {"fingerprint": fingerprint, "vocabulary": listed})
+        partial.replace(cache)
+    arrays, metadata = load_file(cache), _metadata(cache)
+    tokens, aliases = msgspec.json.decode(metadata["vocabulary"])
+    return Prepared(
+        list(sources),
+        Corpus(arrays["ids"], arrays["labels"], arrays["bounds"]),
+        Vocabulary(tokens, aliases, arrays["ngram_keys"]),
+        arrays["token_vectors"],
+        arrays["ngram_vectors"],
+        fingerprint,
+    )
+
+
+def _counted_tables(recipe: Recipe, sources: list[Source], corpus: Corpus, vocabulary: Vocabulary) -> list[Vectors]:
+    """Choose the vocabulary's n-grams, and make starting vectors for its tokens and for them."""
+    data, shape = recipe.data, recipe.network
+    tokens = vectors.token_vectors(vocabulary.tokens, shape.token_width, data.pretrained_vectors)
+    log.info("counting n-grams")
+    emphasis = np.sqrt([source.weight for source in sources] / np.diff(corpus.bounds))
+    vocabulary.ngrams = vectors.choose_ngrams(corpus, emphasis, data.max_ngrams, data.min_count)
+    return [tokens.numpy(), vectors.ngram_vectors(corpus, vocabulary, tokens, shape.ngram_width).numpy()]
+
+
+def _inherited_tables(base: ModelFolder, vocabulary: Vocabulary) -> list[Vectors]:
+    """The base model's vectors. A new token starts from the class that stood in for it."""
+    tokens, ngrams = (base.tables[name] * base.tables[f"{name}_scale"] for name in ("tokens", "ngrams"))
+    added = vocabulary.tokens[len(tokens) :]
+    log.info("%d new tokens", len(added))
+    return [np.concatenate([tokens, tokens[base.vocabulary.ids(added)]]), ngrams]
+
+
+def _fingerprint(
+    recipe: Recipe, sources: dict[Source, list[Path]], base: ModelFolder | None, held_out: frozenset[str]
+) -> str:
+    """Weights and styles are left out, so that they can change without a new count."""
+    digest = hashlib.sha256()
+    settings = msgspec.structs.replace(recipe.data, sources=())
+    digest.update(msgspec.json.encode([settings, recipe.network.token_width, recipe.network.ngram_width]))
+    digest.update("".join(sorted(held_out)).encode())
+    digest.update(base.tables["tokens"].tobytes() if base else b"")
+    for files in sources.values():
+        digest.update(b"source")
+        for file in files:
+            with file.open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _metadata(path: Path) -> dict[str, str]:
+    with safe_open(path, "np") as file:
+        return dict(file.metadata())

@@ -1,0 +1,109 @@
+"""A training run: steps, the learning-rate schedule, and checkpoints that survive a kill."""
+
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from judou.errors import JudouError
+from judou.training.batches import Batches
+from judou.training.learner import Learner
+from judou.training.prepare import Prepared
+from judou.training.recipe import Recipe
+
+_WARM_UP = 50  # steps, or a tenth of the budget if that is less
+_DECAY = 0.7  # the last share of the budget, over which the rates fall to zero
+
+
+class Tally(msgspec.Struct):
+    steps: int = 0
+    tokens: int = 0
+    seconds: float = 0.0
+
+
+class Run:
+    def __init__(self, recipe: Recipe, prepared: Prepared, device: str) -> None:
+        self._schedule = schedule = recipe.training
+        self._device = device
+        self._corpus_tokens = len(prepared.corpus.ids)
+        self._batches = Batches(prepared, schedule)
+        self._identity = f"{prepared.fingerprint} {recipe.network} {self._batches.styles} {schedule.ngram_rate > 0}"
+        torch.manual_seed(schedule.seed)
+        self.learner = Learner(recipe.network, prepared, len(self._batches.styles), schedule.dropout).to(device)
+        self._optimisers = self.learner.optimisers(schedule)
+        self._peak_rates = [group["lr"] for optimiser in self._optimisers for group in optimiser.param_groups]
+        self.bf16 = _bf16_pays(device)
+        self.tally = Tally()
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent."""
+        tally, schedule = self.tally, self._schedule
+        budgets = (
+            (tally.seconds, 60 * schedule.minutes),
+            (tally.steps, schedule.max_steps),
+            (tally.tokens, schedule.max_passes * self._corpus_tokens),
+        )
+        return max(spent / budget for spent, budget in budgets if budget)
+
+    def step(self) -> float:
+        """Learn from one batch, and return its loss."""
+        began, tally = time.monotonic(), self.tally
+        share = min(max((tally.steps + 1) / _WARM_UP, 10 * self.progress), 1.0) * min((1 - self.progress) / _DECAY, 1.0)
+        groups = (group for optimiser in self._optimisers for group in optimiser.param_groups)
+        for group, peak in zip(groups, self._peak_rates, strict=True):
+            group["lr"] = share * peak
+        torch.manual_seed(self._schedule.seed << 32 | tally.steps)
+        batch = self._batches.draw(tally.steps)
+        with torch.autocast(self._device, torch.bfloat16, enabled=self.bf16):
+            loss = self.learner(batch)
+        if not loss.isfinite():
+            raise JudouError(f"the loss is {loss.item()} at step {tally.steps}: lower the recipe's rates")
+        self.learner.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.learner.network.parameters(), 1.0)
+        for optimiser in self._optimisers:
+            optimiser.step()
+        tally.steps += 1
+        tally.tokens += batch.ids.size
+        tally.seconds += time.monotonic() - began
+        return float(loss.item())
+
+    def save(self, path: Path) -> None:
+        tensors = {f"learner/{name}": tensor for name, tensor in self.learner.state_dict().items()}
+        for number, optimiser in enumerate(self._optimisers):
+            for index, state in optimiser.state_dict()["state"].items():
+                tensors |= {f"{number}/{index}/{name}": torch.as_tensor(value) for name, value in state.items()}
+        tensors["drawn"] = torch.from_numpy(self._batches.drawn)
+        metadata = {"identity": self._identity, "tally": msgspec.json.encode(self.tally).decode()}
+        partial = path.with_suffix(".partial")
+        save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, partial, metadata)
+        partial.replace(path)
+
+    def load(self, path: Path) -> None:
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata()
+        if metadata["identity"] != self._identity:
+            raise JudouError(f"{path} is from a run with other data or another network: train into a new folder")
+        self.tally = msgspec.json.decode(metadata["tally"], type=Tally)
+        tensors = load_file(path)
+        self._batches.drawn = tensors.pop("drawn").numpy().copy()
+        self.learner.load_state_dict({name: tensors.pop(f"learner/{name}") for name in self.learner.state_dict()})
+        states: list[dict[int, dict[str, Tensor | int]]] = [defaultdict(dict) for _ in self._optimisers]
+        for key, tensor in tensors.items():
+            number, index, name = key.split("/")
+            states[int(number)][int(index)][name] = tensor.clone() if tensor.is_floating_point() else int(tensor)
+        for optimiser, state in zip(self._optimisers, states, strict=True):
+            optimiser.load_state_dict({"state": state, "param_groups": optimiser.state_dict()["param_groups"]})
+
+
+def _bf16_pays(device: str) -> bool:
+    """Only hardware that multiplies bf16 natively gains from it."""
+    if device == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu._is_avx512_bf16_supported())
