@@ -1,0 +1,125 @@
+"""Run many sessions' model steps together, and lend each session a cache."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Generator, Iterable
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from judou.backends.base import MAX_BATCH, Backend
+from judou.engine.verdicts import UNKNOWN_PAUSE, Decider
+from judou.options import Options
+from judou.text.guards import Guard
+from judou.vocabulary import HISTORY
+
+_BATCH_TOKENS = 1024  # in one call of the network: more would only spill out of the CPU's caches
+
+
+class Lease:
+    """A session's claim on a slot. It is returned when the session is dropped, and lapses if the slot is evicted."""
+
+    __slots__ = ("returns", "serial", "slot")
+
+    def __init__(self) -> None:
+        self.slot = 0
+        self.serial = 0
+        self.returns: list[tuple[int, int]] = []
+
+    def __del__(self) -> None:
+        self.returns.append((self.slot, self.serial))
+
+
+class Window(NamedTuple):
+    """A request for verdicts on the last `length` of `words`. The first `settle` of those join the lease's cache."""
+
+    lease: Lease
+    words: list[str]  # led by up to HISTORY earlier tokens
+    length: int
+    settle: int
+    pauses: list[int] | None = None  # after each of the tokens, where there are times
+
+
+#: Some work on one session, which pauses whenever it needs the network.
+Job = Generator[Window, list[int], None]
+
+
+class Stepper:
+    """What all the sessions of one `Punctuator` share."""
+
+    def __init__(self, backend: Backend, options: Options) -> None:
+        self.options = options
+        self.guard = Guard(options.protected_phrases)
+        self._decide = Decider(options.marks)
+        self._backend = backend
+        self._lock = threading.Lock()
+        self._serials = count(1)
+        self._holders: dict[int, int] = {}  # slot to its lease's serial, least recently used first
+        self._returns: list[tuple[int, int]] = []
+        self._fresh = iter(range(1, backend.slots))
+
+    def holds(self, lease: Lease) -> bool:
+        """Whether the lease's cache is still there. If so it is safe from eviction until the job's next step is run."""
+        if self._holders.get(lease.slot) != lease.serial:
+            lease.slot = 0
+            return False
+        self._holders[lease.slot] = self._holders.pop(lease.slot)
+        return True
+
+    def run(self, jobs: Iterable[Job]) -> None:
+        """Run jobs to their ends. Windows are batched only with others of their shape, so none is ever padded."""
+        queue = iter(jobs)
+        active: list[tuple[Job, Window]] = []
+        with self._lock:
+            while True:
+                started = ((job, window) for job in queue if (window := next(job, None)))
+                active += islice(started, MAX_BATCH - len(active))
+                if not active:
+                    return
+                active = [(job, window) for job, verdicts in self._step(active) if (window := _resume(job, verdicts))]
+
+    def _step(self, active: list[tuple[Job, Window]]) -> list[tuple[Job, list[int]]]:
+        groups: dict[tuple[int, int], list[tuple[Job, Window]]] = defaultdict(list)
+        for pair in active:
+            window = pair[1]
+            if window.settle and not window.lease.slot:
+                self._lend(window.lease)
+            groups[window.length, window.settle].append(pair)
+        answers: list[tuple[Job, list[int]]] = []
+        for (length, settle), group in groups.items():
+            size = max(_BATCH_TOKENS // length, 1)
+            for start in range(0, len(group), size):
+                jobs, windows = zip(*group[start : start + size], strict=True)
+                ids = np.array([self._ids(window) for window in windows])
+                slots = np.array([window.lease.slot for window in windows])
+                pauses = None
+                if any(window.pauses for window in windows):
+                    pauses = np.array([window.pauses or [UNKNOWN_PAUSE] * length for window in windows]).T
+                verdicts = self._decide(self._backend.step(ids, slots, settle), pauses)
+                answers += zip(jobs, verdicts.T.tolist(), strict=True)
+        return answers
+
+    def _ids(self, window: Window) -> list[int]:
+        return [0] * (HISTORY + window.length - len(window.words)) + self._backend.vocabulary.ids(window.words)
+
+    def _lend(self, lease: Lease) -> None:
+        slot = self._returned_slot() or next(self._fresh, 0) or next(iter(self._holders))
+        self._holders.pop(slot, None)
+        self._backend.clear(slot)
+        lease.slot, lease.serial, lease.returns = slot, next(self._serials), self._returns
+        self._holders[slot] = lease.serial
+
+    def _returned_slot(self) -> int:
+        while self._returns:
+            slot, serial = self._returns.pop()
+            if self._holders.get(slot) == serial:
+                return slot
+        return 0
+
+
+def _resume(job: Job, verdicts: list[int]) -> Window | None:
+    try:
+        return job.send(verdicts)
+    except StopIteration:
+        return None

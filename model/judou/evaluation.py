@@ -1,0 +1,128 @@
+"""Score a model against punctuated text."""
+
+import random
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate, zip_longest
+from typing import NamedTuple
+
+import regex
+
+from judou.errors import JudouError
+from judou.punctuator import Punctuator
+from judou.records import Segment
+from judou.text.gaps import join_gaps
+from judou.text.labels import COMMA, MARKS, PLAIN, QUESTION, QUOTE, SENTENCE_ENDS, STOP, TITLE, Label, read_labels
+from judou.text.tokens import tokenize
+
+_SPOKEN_SIGNS = "%％‰#&@/"
+_SILENT_JOINER = regex.compile(r"https?://[!-~]+(*SKIP)(?!)|[_’]")
+_SEGMENT_TOKENS = (2, 12)
+_ALL = range(COMMA, len(MARKS))
+#: Each row of a report, with the class that each mark counts as in it.
+_VIEWS: dict[str, dict[int, int]] = {
+    "core": {mark: PLAIN[mark] for mark in _ALL},
+    "break": dict.fromkeys(_ALL, 1),
+    "end": dict.fromkeys(SENTENCE_ENDS, 1),
+    "full": {mark: mark for mark in _ALL},
+    **{
+        name: {mark: plain for mark in _ALL if PLAIN[mark] == plain}
+        for name, plain in (("comma", COMMA), ("period", STOP), ("question", QUESTION))
+    },
+    **{MARKS[mark]: {mark: mark} for mark in _ALL},
+}
+
+
+class Score(NamedTuple):
+    """In percent. `support` counts the reference's marks."""
+
+    precision: float
+    recall: float
+    f1: float
+    support: int
+
+
+class Document(NamedTuple):
+    """What is said, and the label of each token."""
+
+    words: list[str]
+    labels: list[Label]
+
+
+def read_document(text: str) -> Document:
+    """Signs that nobody says aloud, such as * and ·, are left out along with the marks."""
+    tokens = tokenize(_SILENT_JOINER.sub(" ", text))
+    words: list[str] = []
+    gaps = tokens.gaps[:1]
+    for word, gap in zip(tokens.words, tokens.gaps[1:], strict=True):
+        if len(word) == 1 and word not in _SPOKEN_SIGNS and unicodedata.category(word)[0] == "P":
+            gaps[-1] += gap
+        else:
+            words.append(word)
+            gaps.append(gap)
+    return Document(words, [Label(*row) for row in read_labels(tokens._replace(words=words, gaps=gaps)).tolist()])
+
+
+def spoken(words: Sequence[str]) -> str:
+    """The words as a recogniser writes them: a space only where two would run together."""
+    return "".join(word + join_gaps(word, "", "", after) for word, after in zip_longest(words, words[1:], fillvalue=""))
+
+
+def cut_at_random(words: list[str], chance: random.Random) -> list[Segment]:
+    segments, start = [], 0
+    while start < len(words):
+        stop = start + chance.randint(*_SEGMENT_TOKENS)
+        segments.append(Segment(text=spoken(words[start:stop])))
+        start = stop
+    return segments
+
+
+def predict(punctuator: Punctuator, references: list[Document], *, streamed: bool) -> list[Document]:
+    """Punctuate each reference's words, whole or in segments of 2 to 12 tokens."""
+    if not streamed:
+        return list(map(read_document, punctuator.punctuate_many(spoken(words) for words, _ in references)))
+    chance = random.Random(0)
+    documents = [cut_at_random(words, chance) for words, _ in references]
+    return list(map(read_document, punctuator.punctuate_segments(documents)))
+
+
+def align(reference: Document, predicted: Document) -> list[tuple[Label, Label]]:
+    """Both labels at each place where either has a token's end. The last, which the end of input gives away, is not."""
+    wanted, given = (
+        dict(zip(accumulate(map(len, words)), labels, strict=True)) for words, labels in (reference, predicted)
+    )
+    return [(wanted.get(place, Label()), given.get(place, Label())) for place in sorted(wanted | given)[:-1]]
+
+
+def score(references: list[Document], predictions: list[Document]) -> dict[str, Score]:
+    pairs: Counter[tuple[Label, Label]] = Counter()
+    for reference, predicted in zip(references, predictions, strict=True):
+        pairs.update(align(reference, predicted))
+    marks: Counter[tuple[int, int]] = Counter()
+    openers: Counter[tuple[int, int]] = Counter()
+    for (wanted, given), times in pairs.items():
+        marks[wanted.mark, given.mark] += times
+        openers[wanted.opener, given.opener] += times
+    scores = {name: _score(marks, view) for name, view in _VIEWS.items()}
+    rows = [scores[name] for name in ("comma", "period", "question")]
+    precision, recall, f1 = (round(sum(row[n] for row in rows) / 3, 2) for n in range(3))
+    scores["macro"] = Score(precision, recall, f1, scores["core"].support)
+    return scores | {"“": _score(openers, {QUOTE: 1}), "《": _score(openers, {TITLE: 1})}
+
+
+def evaluate(punctuator: Punctuator, texts: list[str], *, streamed: bool = False) -> dict[str, Score]:
+    references = list(map(read_document, texts))
+    scores = score(references, predict(punctuator, references, streamed=streamed))
+    if not scores["core"].support:
+        raise JudouError("the text has no marks to score: give punctuated text, a document on each line")
+    return scores
+
+
+def _score(pairs: Counter[tuple[int, int]], view: dict[int, int]) -> Score:
+    hits = sum(n for (wanted, given), n in pairs.items() if wanted in view and view[wanted] == view.get(given))
+    support = sum(n for (wanted, _), n in pairs.items() if wanted in view)
+    placed = sum(n for (_, given), n in pairs.items() if given in view)
+    shares = (hits / max(placed, 1), hits / max(support, 1), 2 * hits / max(support + placed, 1))
+    precision, recall, f1 = (round(100 * share, 2) for share in shares)
+    return Score(precision, recall, f1, support)

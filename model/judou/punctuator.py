@@ -1,0 +1,135 @@
+"""The Python interface: whole texts, one live session, or many."""
+
+import time
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from judou.backends import open_backend
+from judou.backends.base import Backend
+from judou.engine.session import Session, SessionState
+from judou.engine.stepper import Job, Stepper
+from judou.engine.table import SessionTable
+from judou.errors import JudouError
+from judou.folder import open_folder
+from judou.options import Options
+from judou.records import MAX_TEXT_CHARS, Output, Segment, Sentence
+from judou.text.render import join_sentences
+
+_T = TypeVar("_T")
+
+
+class Punctuator:
+    """A loaded model. Threads may share one.
+
+    >>> Punctuator().punctuate("你好请问有什么可以帮您的吗")
+    '你好，请问有什么可以帮您的吗？'
+
+    The keyword arguments are the fields of `Options`. `backend` is an opened one, to use in place of `model`.
+    """
+
+    def __init__(self, model: str | PathLike[str] = "", *, backend: Backend | None = None, **options: Any) -> None:
+        self.options = _checked({"model": str(model), **options}, Options)
+        backend = backend or open_backend(open_folder(Path(model) if model else None), self.options)
+        self.stepper = Stepper(backend, self.options)
+
+    def punctuate(self, text: str) -> str:
+        """Punctuate a whole text. Each line is a document, and stays a line."""
+        return "\n".join(self.punctuate_many(text.split("\n")))
+
+    def punctuate_many(self, documents: Iterable[str]) -> list[str]:
+        """Punctuate documents of any length. They are batched, which is faster than one call for each."""
+        if isinstance(documents, str):
+            raise JudouError("punctuate_many takes several texts: for one, call punctuate")
+        return self.punctuate_segments([_pieces(text) for text in documents])
+
+    def punctuate_segments(self, documents: Sequence[Sequence[Segment]]) -> list[str]:
+        """Punctuate documents that are cut into segments, exactly as live sessions would be."""
+        return [join_sentences([sentence.text for sentence in group]) for group in self.sentences(documents)]
+
+    def sentences(self, documents: Sequence[Sequence[Segment]]) -> list[list[Sentence]]:
+        """The sentences of each document. A document is one session, whatever ids its segments have."""
+        outputs: list[list[Output]] = [[] for _ in documents]
+        self.stepper.run(self._whole_session(segments, out) for segments, out in zip(documents, outputs, strict=True))
+        return [[output for output in out if isinstance(output, Sentence)] for out in outputs]
+
+    def _whole_session(self, segments: Sequence[Segment], out: list[Output]) -> Job:
+        session = Session("", SessionState(0), self.stepper)
+        for segment in segments:
+            yield from session.hear(segment, out)
+        yield from session.expire(out)
+
+    def session(self, session_id: str = "") -> "LiveSession":
+        return LiveSession(self.engine(), session_id)
+
+    def engine(self) -> "Engine":
+        return Engine(self.stepper)
+
+
+class Engine:
+    """Any number of live sessions, batched together. Use it from one thread at a time.
+
+    `now_ms` is the time by any steady clock, and by default the system's.
+    """
+
+    def __init__(self, stepper: Stepper) -> None:
+        self._stepper = stepper
+        self.table = SessionTable(stepper)
+
+    def feed(self, segments: Iterable[Segment] = (), now_ms: int | None = None) -> list[Output]:
+        """Hear segments, and return what is decided. With none, it only lets quiet close sentences."""
+        now_ms = _now_ms() if now_ms is None else now_ms
+        self._stepper.run(self.table.hear(segments, now_ms))
+        self._stepper.run(self.table.tick(now_ms))
+        return self.table.take_output()
+
+    def end(self, now_ms: int | None = None) -> list[Output]:
+        """End every session."""
+        self._stepper.run(self.table.end_all(_now_ms() if now_ms is None else now_ms))
+        return self.table.take_output()
+
+
+class LiveSession:
+    """One stream of speech. Each call returns what it decided, often nothing.
+
+    >>> session = Punctuator().session()
+    >>> sentences = session.feed("我们打算把发布会") + session.feed("推迟到下周三") + session.end()
+    >>> [sentence.text for sentence in sentences]
+    ['我们打算把发布会推迟到下周三。']
+    """
+
+    def __init__(self, engine: Engine, session_id: str) -> None:
+        self._engine = engine
+        self._id = session_id
+
+    def feed(self, text: str, *, now_ms: int | None = None, **fields: Any) -> list[Output]:
+        """Hear a segment. The keyword arguments are its other fields, such as `final` or `speaker`."""
+        if unknown := fields.keys() - set(Segment.__struct_fields__):
+            raise JudouError(f"a segment has no field `{min(unknown)}`")
+        return self._engine.feed([_checked({**fields, "session_id": self._id, "text": text}, Segment)], now_ms)
+
+    def tick(self, now_ms: int | None = None) -> list[Output]:
+        """Call this now and then while nothing is heard, so that quiet can close the sentence."""
+        return self._engine.feed((), now_ms)
+
+    def end(self) -> list[Output]:
+        return self._engine.end()
+
+
+def _pieces(text: str) -> list[Segment]:
+    starts = range(0, len(text), MAX_TEXT_CHARS)
+    return [Segment(text=text[start : start + MAX_TEXT_CHARS], continues=True) for start in starts]
+
+
+def _now_ms() -> int:
+    return time.monotonic_ns() // 1_000_000
+
+
+def _checked(fields: dict[str, Any], kind: type[_T]) -> _T:
+    try:
+        return msgspec.convert(fields, kind)
+    except msgspec.ValidationError as error:
+        raise JudouError(str(error)) from error

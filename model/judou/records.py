@@ -1,0 +1,96 @@
+"""What goes into the engine and what comes out. docs/formats.md describes each field."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+MAX_TEXT_CHARS = 50_000
+MAX_NAME_CHARS = 256
+MAX_META_BYTES = 4096
+MAX_META_DEPTH = 16
+
+Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARS)]
+Name = Annotated[str, Meta(max_length=MAX_NAME_CHARS)]
+Millis = Annotated[int, Meta(ge=0, le=2**53)]
+
+
+class Word(Struct, frozen=True, gc=False):
+    text: Text
+    start_ms: Millis
+    end_ms: Millis
+
+
+class Segment(Struct, kw_only=True, omit_defaults=True):
+    """The next stretch of recognised text. Only a segment that ends its session may leave `text` out."""
+
+    session_id: Name | None = None
+    text: Text | None = None
+    final: bool = True
+    continues: bool = False
+    end: bool = False
+    seq: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | None = None
+    start_ms: Millis | None = None
+    end_ms: Millis | None = None
+    words: Annotated[list[Word], Meta(max_length=MAX_TEXT_CHARS)] | None = None
+    speaker: Name | None = None
+    meta: dict[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.text is None and not self.end:
+            raise ValueError("Object missing required field `text`")
+        if self.meta:
+            _check_meta(self.meta)
+
+
+class Sentence(Struct, frozen=True, omit_defaults=True):
+    session_id: str
+    epoch: int
+    seq: int
+    text: str
+    reason: str  # model, quiet, speaker, end or length
+    paragraph_end: bool
+    confidence: float  # the mean of the chances that the model gave the marks that it inserted
+    start_ms: int | None = None
+    end_ms: int | None = None
+    words: list[Word] | None = None
+    speaker: str | None = None
+    meta: dict[str, Any] | None = None
+
+
+class Draft(Struct, frozen=True, tag_field="type", tag="draft"):
+    """The punctuated text after the last sentence, with the `seq` that it will take. An empty one clears it."""
+
+    session_id: str
+    epoch: int
+    seq: int
+    text: str
+
+
+class SessionEnd(Struct, frozen=True, tag_field="type", tag="end"):
+    """Follows a session's last sentence. `seq` is the number of sentences that it had."""
+
+    session_id: str
+    epoch: int
+    seq: int
+
+
+Output = Sentence | Draft | SessionEnd
+
+
+def _check_meta(meta: dict[str, Any]) -> None:
+    """`meta` is stored as msgpack and may be printed as JSON, so it must fit both."""
+    level: list[Any] = [meta]
+    for _ in range(MAX_META_DEPTH):
+        children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
+        level = [child for child in children if isinstance(child, dict | list | tuple)]
+        if not level:
+            break
+    else:
+        raise ValueError(f"`meta` is nested more than {MAX_META_DEPTH} deep")
+    try:
+        size = max(len(msgspec.msgpack.encode(meta)), len(msgspec.json.encode(meta)))
+    except (TypeError, OverflowError, UnicodeError) as error:
+        raise ValueError(f"`meta` holds a value that JSON or msgpack cannot carry: {error}") from error
+    if size > MAX_META_BYTES:
+        raise ValueError(f"`meta` takes {size} bytes, and the limit is {MAX_META_BYTES}")

@@ -1,0 +1,116 @@
+"""Any text, cut anywhere, under a network that puts marks everywhere."""
+
+from itertools import pairwise
+
+import msgspec
+import regex
+from hypothesis import given
+from hypothesis import strategies as st
+
+from judou import Punctuator, Segment
+from judou.engine.session import SessionState
+from judou.text.tokens import tokenize
+from support.scripted import WildBackend
+
+GIVEN_MARKS = regex.compile(r"""[，。？！、：；,.?!:;．｡､﹐﹑﹒﹔﹕﹖﹗…—"'＂＇\p{Ps}\p{Pe}\p{Pi}\p{Pf}\s]""")
+INSERTED = regex.compile(r"[，。？！、：；,.?!:;“”《》\s]")
+AWKWARD = [
+    *"我们你好了吗這𠮷三十点八 \u3000\n%-/@'\"“”（）《》…，。？,.:",
+    "iPhone",
+    "3.85",
+    "14:30",
+    "👨‍👩‍👧",
+    "é",
+    "🇨🇳",
+]
+any_text = st.lists(st.sampled_from(AWKWARD) | st.characters(codec="utf-8"), max_size=60).map("".join)
+bare_text = any_text.map(lambda text: regex.sub(rf"(?!\s){GIVEN_MARKS.pattern}", "", text))
+options = st.fixed_dictionaries(
+    {
+        "lookahead_tokens": st.integers(1, 6),
+        "max_sentence_tokens": st.sampled_from([4, 9, 150]),
+        "existing_marks": st.sampled_from(["keep", "redo"]),
+        "drafts": st.booleans(),
+    }
+)
+
+
+def pieces(text, chance):
+    places = sorted({0, len(text), *(chance.randint(0, len(text)) for _ in range(chance.randint(0, 20)))})
+    return [text[start:stop] for start, stop in pairwise(places)]
+
+
+def stream(segments, chance, **settings):
+    punctuator = Punctuator(backend=WildBackend(chance.randrange(2**32)), **settings)
+    (sentences,) = punctuator.sentences([segments])
+    return [sentence.text for sentence in sentences]
+
+
+@given(any_text, st.randoms(use_true_random=False), options)
+def test_any_text_comes_back_whole_in_well_formed_sentences(text, chance, settings):
+    segments = [Segment(text=piece, continues=chance.random() < 0.7) for piece in pieces(text, chance)]
+    sentences = stream(segments, chance, **settings)
+    assert GIVEN_MARKS.sub("", "".join(sentences)) == GIVEN_MARKS.sub("", text)
+    for sentence in sentences:
+        assert tokenize(sentence).words
+        assert not regex.match(r"[，。？！、：；,.?!:;\p{Pe}\p{Pf}\s]", sentence)
+        assert regex.search(rf"[。？！.?!．｡﹒﹖﹗]{GIVEN_MARKS.pattern}*\Z", sentence)
+
+
+@given(bare_text, st.randoms(use_true_random=False), options)
+def test_text_without_marks_keeps_its_tokens_and_gets_single_marks_and_paired_quotes(text, chance, settings):
+    sentences = stream([Segment(text=piece, continues=True) for piece in pieces(text, chance)], chance, **settings)
+    assert INSERTED.sub("", "".join(sentences)) == regex.sub(r"\s", "", text)
+    for sentence in sentences:
+        assert not regex.search("[，。？！、：；,.?!:;]{2}", sentence)
+        assert regex.fullmatch("(?:“”|《》)*", regex.sub("[^“”《》]", "", sentence))
+
+
+@given(
+    st.lists(st.sampled_from(["iPhone", "3.85", "14:30", "1,200", "v2.1", "👨‍👩‍👧", "🇨🇳", "https://a.cn/b?c=1", "好"])),
+    st.randoms(use_true_random=False),
+)
+def test_no_mark_lands_inside_a_token_however_it_is_cut(tokens, chance):
+    segments = [
+        Segment(text=piece, continues=n > 0) for token in tokens for n, piece in enumerate(pieces(token, chance))
+    ]
+    assert [word for sentence in stream(segments, chance) for word in tokenize(sentence).words] == tokens
+
+
+@given(st.lists(st.sampled_from([*"我们你好", "，", "。", "？"]), min_size=1), st.randoms(use_true_random=False))
+def test_marks_of_the_input_are_kept_and_never_doubled(characters, chance):
+    text = regex.sub("([，。？])[，。？]+", r"\1", "".join(characters).strip("，。？"))
+    result = "".join(stream([Segment(text=piece) for piece in pieces(text, chance)], chance, marks="，。？"))
+    assert regex.fullmatch("".join(f"{c}[，。？]?" if c in "我们你好" else c for c in text), result)
+    assert not regex.search("[，。？]{2}", result)
+
+
+segment_fields = st.fixed_dictionaries(
+    {"text": any_text.map(lambda text: text[:12])},
+    optional={
+        "final": st.booleans(),
+        "continues": st.booleans(),
+        "speaker": st.sampled_from("AB"),
+        "meta": st.just({"n": 1}),
+        "start_ms": st.integers(0, 9000),
+        "end_ms": st.integers(0, 9000),
+    },
+)
+
+
+@given(st.lists(st.tuples(segment_fields, st.sampled_from([0, 0, 3000, 40_000]), st.booleans())), options)
+def test_partials_speakers_quiet_and_restarts_lose_nothing(events, settings):
+    punctuator = Punctuator(backend=WildBackend(0), **settings)
+    engine, now, outputs = punctuator.engine(), 0, []
+    for fields, wait_ms, restart in events:
+        outputs += engine.feed([Segment(session_id="s", **fields)], now) + engine.feed([], now := now + wait_ms)
+        if restart and "s" in engine.table.sessions:
+            stored = msgspec.msgpack.encode(engine.table.sessions["s"].state)
+            engine = punctuator.engine()
+            engine.table.restore("s", msgspec.msgpack.decode(stored, type=SessionState), now)
+    sentences = [output for output in outputs + engine.end(now) if hasattr(output, "reason")]
+    final = [f["text"] for n, (f, _, _) in enumerate(events, 1) if f.get("final", True) or n == len(events)]
+    assert GIVEN_MARKS.sub("", "".join(s.text for s in sentences)) == GIVEN_MARKS.sub("", "".join(final))
+    assert [sentence.seq for sentence in sentences] == list(range(len(sentences)))
+    times = [time for s in sentences for time in (s.start_ms, s.end_ms) if time is not None]
+    assert times == sorted(times)

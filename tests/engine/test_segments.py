@@ -1,0 +1,114 @@
+"""What each field of a segment means."""
+
+import pytest
+
+from judou import Draft, JudouError, Segment, Sentence
+from support.scripted import scripted, texts
+
+
+def run(*segments, **options):
+    engine = scripted(**options).engine()
+    return engine.feed([Segment(session_id="s", **fields) for fields in segments], 0) + engine.end()
+
+
+def test_latin_words_stay_apart_unless_the_segment_continues():
+    assert texts(run({"text": "跑 smoke"}, {"text": "test 用iPh"}, {"text": "one", "continues": True})) == [
+        "跑 smoke test 用iPhone。"
+    ]
+    assert texts(run({"text": "是3."}, {"text": "85", "continues": True}, existing_marks="redo")) == ["是3.85。"]
+
+
+def test_a_mark_that_opens_a_segment_belongs_to_the_text_before_it():
+    assert texts(run({"text": "听得到"}, {"text": "？听得到。"}, {"text": "。好"})) == ["听得到？", "听得到。", "好。"]
+
+
+def test_only_the_final_text_is_published():
+    partials = [{"text": text, "final": False} for text in ("好的我", "好的我查一下")]
+    assert texts(run(*partials, {"text": "好的我看一下"})) == ["好的我看一下。"]
+    assert texts(run(*partials, {"end": True})) == ["好的我查一下。"]
+    assert texts(run(*partials, {"text": ""})) == []
+
+
+def test_a_retry_is_skipped_even_just_after_the_end():
+    first, last = {"text": "你好", "seq": 0}, {"text": "再见", "seq": 1, "end": True}
+    assert texts(run(first, first, last, first, last)) == ["你好再见。"]
+
+
+def test_the_same_text_without_seq_is_not_a_retry():
+    assert texts(run({"text": "好"}, {"text": "好"})) == ["好好。"]
+
+
+def test_a_lower_seq_with_other_content_is_a_restart():
+    said = [("甲", 0), ("乙", 1), ("丙", 0), ("乙", 1)]
+    assert texts(run(*({"text": text, "seq": seq} for text, seq in said))) == ["甲乙丙乙。"]
+
+
+def test_an_id_used_anew_has_a_new_epoch_and_counts_from_zero():
+    first, second = run({"text": "你好", "end": True}, {"text": "你好", "end": True})
+    assert first.epoch != second.epoch
+    assert first.seq == second.seq == 0
+
+
+def test_meta_goes_to_sentences_that_start_from_its_segment_on():
+    outputs = run(
+        {"text": "他来"}, {"text": "了我来", "meta": {"n": 1}}, {"text": "了", "meta": {"n": 2}}, {"text": "好了行"}
+    )
+    assert [(s.text, s.meta) for s in outputs] == [
+        ("他来了。", None),
+        ("我来了。", {"n": 1}),
+        ("好了。", {"n": 2}),
+        ("行。", {"n": 2}),
+    ]
+
+
+def test_output_comes_in_the_order_of_the_input():
+    engine = scripted().engine()
+    segments = [Segment(session_id=name, text="好", end=True) for name in "abab"]
+    assert [output.session_id for output in engine.feed(segments)] == list("abab")
+
+
+def test_drafts_show_the_open_text_and_partials_and_are_cleared():
+    outputs = run(
+        {"text": "你呢我"},
+        {"text": "来了他", "final": False},
+        {"text": "来了他", "final": False},
+        {"text": "来了他们"},
+        drafts=True,
+        draft_interval_ms=0,
+    )
+    assert [(type(output), output.seq, output.text) for output in outputs] == [
+        (Draft, 0, "你呢，我"),
+        (Draft, 0, "你呢，我来了。他"),
+        (Sentence, 0, "你呢，我来了。"),
+        (Draft, 1, "他们"),
+        (Sentence, 1, "他们。"),
+        (Draft, 2, ""),
+    ]
+
+
+def test_drafts_are_rate_limited_but_the_last_one_comes():
+    session = scripted(drafts=True).session()
+    assert texts(session.feed("一", now_ms=0) + session.feed("个", now_ms=50) + session.feed("人", now_ms=99)) == ["一"]
+    assert texts(session.tick(200)) == ["一个人"]
+
+
+def test_partials_cost_no_step_when_drafts_are_off():
+    punctuator = scripted()
+    punctuator.session().feed("你好", final=False)
+    assert punctuator.stepper._backend.steps == []
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"final": "no"}, "final"),
+        ({"speeker": "A"}, "speeker"),
+        ({"start_ms": -1}, "start_ms"),
+        ({"words": [{"text": "好"}]}, "words"),
+        ({"meta": {"big": "x" * 5000}}, "meta"),
+        ({"meta": {"n": 2**70}}, "meta"),
+    ],
+)
+def test_a_bad_field_is_named(fields, named):
+    with pytest.raises(JudouError, match=named):
+        scripted().session().feed("好", **fields)

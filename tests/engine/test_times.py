@@ -1,0 +1,66 @@
+from judou import Word
+from support.scripted import scripted, texts
+
+
+def words(*timed):
+    return [{"text": text, "start_ms": start, "end_ms": end} for text, start, end in timed]
+
+
+def spans(outputs):
+    return [(output.text, output.start_ms, output.end_ms) for output in outputs]
+
+
+def test_a_sentences_times_are_its_first_and_last_words():
+    session = scripted().session()
+    outputs = session.feed(
+        "这个bug修", words=words(("这个", 100, 500), ("b", 500, 600), ("ug", 600, 900), ("修", 900, 1000))
+    )
+    outputs += session.feed("了涨12%", words=words(("了", 1000, 1200), ("涨", 2000, 2200), ("12%", 2200, 2900)))
+    first, second = outputs + session.end()
+    assert spans([first, second]) == [("这个bug修了。", 100, 1200), ("涨12%。", 2000, 2900)]
+    assert first.words == [Word("这个", 100, 500), Word("bug", 500, 900), Word("修", 900, 1000), Word("了", 1000, 1200)]
+    assert second.words == [Word("涨", 2000, 2200), Word("12%", 2200, 2900)]
+
+
+def test_without_words_times_are_shared_out_within_the_segment():
+    session = scripted().session()
+    outputs = session.feed("他来了我们", start_ms=1000, end_ms=2000) + session.end()
+    assert spans(outputs) == [("他来了。", 1000, 1600), ("我们。", 1600, 2000)]
+    assert outputs[0].words is None
+
+
+def test_words_that_disagree_with_the_text_give_way_to_the_segments_times():
+    session = scripted().session()
+    session.feed("涨12.5%", start_ms=100, end_ms=2000, words=words(("涨", 300, 400), ("百分之十二点五", 400, 1500)))
+    assert spans(session.end()) == [("涨12.5%。", 100, 2000)]
+
+
+def test_a_continued_word_spans_both_segments():
+    session = scripted().session()
+    session.feed("用iPh", words=words(("用", 0, 200), ("iPh", 200, 400)))
+    session.feed("one", continues=True, words=words(("one", 400, 700)))
+    assert session.end()[0].words == [Word("用", 0, 200), Word("iPhone", 200, 700)]
+
+
+def test_times_never_run_backwards():
+    session = scripted().session()
+    outputs = session.feed("他来了", start_ms=5000, end_ms=6000) + session.feed("我们", start_ms=5500, end_ms=5200)
+    assert spans(outputs + session.end()) == [("他来了。", 5000, 6000), ("我们。", 6000, 6000)]
+
+
+def with_pause(punctuator, before, after, pause_ms):
+    session, middle = punctuator.session(), 200 * len(before)
+    timed = [(c, 200 * n + pause_ms * (n >= len(before))) for n, c in enumerate(before + after)]
+    listed = words(*((c, start, start + 200) for c, start in timed))
+    outputs = session.feed(before, words=listed[: middle // 200]) + session.feed(after, words=listed[middle // 200 :])
+    return "".join(texts(outputs + session.end()))
+
+
+def test_a_pause_moves_the_mark(punctuator):
+    assert with_pause(punctuator, "他说不", "行就这样", 1500)[3] in "，。！"
+    assert with_pause(punctuator, "他说不行", "就这样", 1500)[:4].replace("，", "").replace("：", "") in "他说不行"
+    assert "不行，" in with_pause(punctuator, "他说不行", "就这样", 1500).replace("。", "，")
+
+
+def test_a_hesitation_inside_a_phrase_forces_no_mark(punctuator):
+    assert "的账单" in with_pause(punctuator, "我想查一下上个月的", "账单", 900)

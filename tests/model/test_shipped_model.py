@@ -1,0 +1,83 @@
+import doctest
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import judou.punctuator
+import judou.text.tokens
+from judou import JudouError, Punctuator
+from judou.evaluation import evaluate, read_document, score
+from judou.folder import GRAPH, SHIPPED, TABLES
+from support.speech import SENTENCES, paragraph, spoken
+
+
+def test_the_int8_model_fits_in_25_mb():
+    assert sum((SHIPPED / name).stat().st_size for name in (GRAPH, TABLES)) <= 25_000_000
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_it_punctuates_plain_speech_well(punctuator, streamed):
+    assert evaluate(punctuator, [paragraph(n, 20) for n in range(10)], streamed=streamed)["core"].f1 > 60
+
+
+def test_traditional_characters_get_the_same_marks(punctuator):
+    mixed, simplified = "這個方案我觉得可以你們那边呢", "这个方案我觉得可以你们那边呢"
+    assert punctuator.punctuate(mixed).translate(str.maketrans(mixed, simplified)) == punctuator.punctuate(simplified)
+
+
+def test_full_width_digits_get_the_same_marks(punctuator):
+    text, widen = spoken("".join(SENTENCES)), str.maketrans("0123456789", "０１２３４５６７８９")
+    assert punctuator.punctuate(text.translate(widen)) == punctuator.punctuate(text).translate(widen)
+
+
+def test_numbers_stay_whole(punctuator):
+    result = punctuator.punctuate("利率3.85%下午14:30前转1,200元到v2.1账户")
+    assert all(number in result for number in ("3.85%", "14:30", "1,200", "v2.1"))
+
+
+def test_a_long_text_is_as_good_at_its_end_as_at_its_start(punctuator):
+    passage = "".join(SENTENCES)
+    repeats = punctuator.punctuate(spoken(passage) * 70).replace("大家，好", "大家好").split("大家好")[1:]
+    assert len(spoken(passage)) * 70 > 20_000
+    reference = [read_document(passage.removeprefix("大家好"))] * 10
+    start, end = (score(reference, list(map(read_document, part)))["core"].f1 for part in (repeats[:10], repeats[-10:]))
+    assert end > start - 3
+
+
+def test_text_longer_than_a_segment_is_not_cut_inside_a_word(punctuator):
+    assert "internationalisation" in punctuator.punctuate("好" * 49_990 + "internationalisation好")
+
+
+def test_text_that_names_a_file_is_only_text(punctuator):
+    assert spoken(punctuator.punctuate(__file__)) == spoken(__file__)
+
+
+def test_threads_can_share_a_punctuator(punctuator):
+    documents = [spoken(paragraph(n)) for n in range(16)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(punctuator.punctuate, documents)) == punctuator.punctuate_many(documents)
+
+
+@pytest.mark.parametrize("module", [judou.punctuator, judou.text.tokens])
+def test_the_examples_in_docstrings(module):
+    failed, attempted = doctest.testmod(module)
+    assert attempted and not failed
+
+
+def test_a_missing_cut_or_newer_model_is_named(tmp_path):
+    with pytest.raises(JudouError, match="not a whole model folder"):
+        Punctuator(tmp_path / "none")
+    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+    (folder / GRAPH).write_bytes(b"cut short")
+    with pytest.raises(JudouError, match="not a whole model folder"):
+        Punctuator(folder, device="cpu")
+    (folder / "model.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(JudouError, match="format 99"):
+        Punctuator(folder)
+
+
+def test_an_unknown_option_is_named():
+    with pytest.raises(JudouError, match="look_ahead"):
+        Punctuator(look_ahead=3)
