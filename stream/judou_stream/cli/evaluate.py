@@ -1,0 +1,44 @@
+"""`judou evaluate`"""
+
+from argparse import Namespace
+from pathlib import Path
+from statistics import fmean
+
+import msgspec
+
+from judou import evaluation
+from judou.documents import find_files, read_documents
+from judou.errors import JudouError
+from judou.punctuator import Punctuator
+from judou_stream.cli.console import write_lines
+from judou_stream.settings import Settings
+
+
+def evaluate(arguments: Namespace, settings: Settings) -> int:
+    punctuator = Punctuator(**settings.engine_options)
+    reports = {}
+    paths: list[Path | None] = [file for path in arguments.paths for file in find_files(path)]
+    for file in paths or [None]:
+        name = str(file or "standard input")
+        texts = list(read_documents(file))
+        try:
+            reports[name] = evaluation.evaluate(punctuator, texts, streamed=arguments.stream)
+        except JudouError as error:
+            raise JudouError(f"{name}: {error}") from error
+        if not arguments.json:
+            write_lines(line.encode() for line in _table(name, reports[name]))
+    mean = round(fmean(scores["core"].f1 for scores in reports.values()), 2)
+    if arguments.json:
+        files = {name: {row: score._asdict() for row, score in scores.items()} for name, scores in reports.items()}
+        write_lines([msgspec.json.encode({"files": files, "mean_core_f1": mean})])
+    else:
+        write_lines([f"mean core F1 {mean:.2f}".encode()])
+    return 0
+
+
+def _table(name: str, scores: dict[str, evaluation.Score]) -> list[str]:
+    rows = [
+        f"  {row:{9 if row.isascii() or row == '“' else 8}} P {p:6.2f}  R {r:6.2f}  F1 {f1:6.2f}  n={support}"
+        for row, (p, r, f1, support) in scores.items()
+    ]
+    return [name, *rows]

@@ -1,0 +1,74 @@
+"""`judou pipe`"""
+
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+
+import msgspec
+
+from judou.errors import JudouError
+from judou.punctuator import Engine, Punctuator
+from judou.records import Output, Segment, Sentence
+from judou_stream.cli.console import Input, write_lines
+from judou_stream.intake import Intake
+from judou_stream.settings import Settings
+from judou_stream.subtitles.writer import SubtitleWriter
+from judou_stream.wire import Codec
+
+_TICK_SECONDS = 0.05
+_UNNAMED = "default"  # recognisers' messages name no session
+
+
+def pipe(arguments: Namespace, settings: Settings) -> int:
+    subtitles = arguments.output != "jsonl"
+    if arguments.line_chars < 2:
+        raise JudouError("--line-chars must be at least 2")
+    source = Input(arguments, unnamed=_UNNAMED if subtitles or settings.format != "judou" else "")
+    options = settings.engine_options
+    if source.is_file:  # time stands still for a file, so a rate limit would never lift
+        options["draft_interval_ms"] = 0
+    options["word_times"] |= subtitles
+    punctuator = Punctuator(**options)
+    engine, intake = punctuator.engine(), Intake(settings, Codec("json"))
+    engine.table.on_expiry = intake.forget
+    batches = source.segments(intake, _TICK_SECONDS)
+    if subtitles:
+        writer = SubtitleWriter(arguments.output, arguments.line_chars, punctuator.stepper.guard)
+        write_lines(line.encode() for line in writer.header())
+        for outputs in _decide(engine, _one_timed_session(batches, source, arguments.session_id), source.is_file):
+            sentences = (output for output in outputs if isinstance(output, Sentence))
+            write_lines(line.encode() for sentence in sentences for line in writer.lines(sentence))
+    else:
+        for outputs in _decide(engine, ([segment for _, segment in batch] for batch in batches), source.is_file):
+            write_lines(map(msgspec.json.encode, outputs))
+    return source.status
+
+
+def _decide(engine: Engine, batches: Iterator[list[Segment]], is_file: bool) -> Iterator[list[Output]]:
+    """Only the time spent waiting for input counts as quiet."""
+    quiet_s, since = 0.0, time.monotonic()
+    for segments in batches:
+        if not is_file:
+            quiet_s += min(time.monotonic() - since, 2 * _TICK_SECONDS)
+        yield engine.feed(segments, int(1000 * quiet_s))
+        since = time.monotonic()
+    yield engine.end(int(1000 * quiet_s))
+
+
+def _one_timed_session(
+    batches: Iterator[list[tuple[int, Segment]]], source: Input, chosen: str
+) -> Iterator[list[Segment]]:
+    """Subtitles follow one session: the one chosen, or else the first. Text with no times is kept, but is a fault."""
+    wanted, others = chosen, set()
+    for batch in batches:
+        segments = []
+        for number, segment in batch:
+            wanted = wanted or segment.session_id or ""
+            if segment.session_id == wanted:
+                if segment.text and segment.final and not segment.words and None in (segment.start_ms, segment.end_ms):
+                    source.report(number, "subtitles need `start_ms` and `end_ms`, or `words`")
+                segments.append(segment)
+            elif not chosen and segment.session_id not in others:
+                others.add(segment.session_id)
+                source.report(number, "another session starts here, and subtitles hold one: choose with --session-id")
+        yield segments

@@ -1,0 +1,179 @@
+"""What the agent does with each poll: own partitions, run the model, commit."""
+
+import asyncio
+import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaError
+
+from judou.engine.stepper import Stepper
+from judou_stream import metrics
+from judou_stream.kafka import transactions
+from judou_stream.kafka.cluster import check_partitions
+from judou_stream.kafka.faust_hooks import Fetched, Poll
+from judou_stream.kafka.partition import Partition
+from judou_stream.kafka.state import read_state
+from judou_stream.kafka.transactions import Writer, Writes
+from judou_stream.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 1.0  # before a lost partition is taken again: time for a stale worker to learn that it is stale
+_FRESH_MS = 5000  # since the broker last answered a fetch, for the worker to count as reading
+
+
+class Agent:
+    """Polls are handled one at a time, so nothing here needs a lock."""
+
+    def __init__(self, settings: Settings, counts: dict[str, int], stepper: Stepper) -> None:
+        self._settings, self._counts, self._stepper = settings, counts, stepper
+        self._model_thread = ThreadPoolExecutor(1, "model")
+        self._owned: dict[int, tuple[Partition, Writer]] = {}
+        self._retry_at: dict[int, float] = {}
+        self._failing_since: dict[int, float] = {}
+        self._rebalances = 0
+        self._drafter: AIOKafkaProducer | None = None
+        self._worked_at = time.monotonic()
+        self._reading = False
+        self.failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
+
+    @property
+    def stalled_seconds(self) -> float:
+        """For how long the worker has not read its input, or has failed to commit some partition."""
+        return time.monotonic() - min([self._worked_at, *self._failing_since.values()])
+
+    @property
+    def ready(self) -> bool:
+        return self._reading and self.stalled_seconds * 1000 < _FRESH_MS
+
+    def offsets(self) -> dict[int, int]:
+        return {number: partition.next_offset for number, (partition, _) in self._owned.items()}
+
+    def committed_offsets(self) -> dict[int, int]:
+        return {number: partition.committed_offset for number, (partition, _) in self._owned.items()}
+
+    def fail(self, error: BaseException) -> None:
+        """From now on nothing is committed."""
+        if not self.failure.done():
+            self.failure.set_result(error)
+
+    async def handle(self, poll: Poll) -> None:
+        if self.failure.done():
+            return
+        if poll.partition_count:
+            check_partitions(self._settings, poll.partition_count, self._counts[self._settings.state_topic])
+        await self._follow_assignment(poll)
+        offsets = self.offsets()
+        fetched = {number: found for number, found in poll.fetched.items() if offsets.get(number) == found.start}
+        drafts = await asyncio.get_running_loop().run_in_executor(self._model_thread, self._punctuate, fetched)
+        await asyncio.gather(*(self._commit(number) for number in self._owned))
+        await self._send_drafts(drafts)
+        now_ms = time.time() * 1000
+        self._reading = fetched.keys() == poll.assigned and all(now_ms - f.at_ms < _FRESH_MS for f in fetched.values())
+        if self._reading or any(found.records for found in fetched.values()):
+            self._worked_at = time.monotonic()
+        metrics.observe(fetched, sum(partition.table.open_sessions for partition, _ in self._owned.values()))
+
+    async def close(self) -> None:
+        """Save what is unsaved, unless the worker has failed. Open sessions stay open, for the next owner."""
+        if not self.failure.done():
+            self.fail(asyncio.CancelledError())
+            await asyncio.gather(*(self._commit(number, now=True) for number in self._owned))
+        await asyncio.gather(*map(self._drop, list(self._owned)))
+        if self._drafter:
+            await transactions.close(self._drafter)
+        self._model_thread.shutdown(wait=False)
+
+    async def _follow_assignment(self, poll: Poll) -> None:
+        """A partition that stays through a rebalance keeps its caches. If another worker had it in between, this
+        one's writer is fenced, so its next commit fails and the partition is restored."""
+        await asyncio.gather(
+            *map(self._drop, self._owned.keys() - poll.assigned | poll.out_of_range & self._owned.keys())
+        )
+        self._failing_since = {number: at for number, at in self._failing_since.items() if number in poll.assigned}
+        if poll.rebalances != self._rebalances:
+            self._rebalances = poll.rebalances
+            for partition, _ in self._owned.values():
+                partition.restart_quiet()
+        missing = (n for n in poll.assigned - self._owned.keys() if self._retry_at.get(n, 0) <= time.monotonic())
+        await asyncio.gather(*map(self._restore, missing))
+
+    async def _restore(self, number: int) -> None:
+        began = time.monotonic()
+        writer = Writer(self._settings, number)
+        try:
+            await writer.start()
+            stored, held = await read_state(self._settings, number)
+            partition = Partition(number, self._settings, self._counts, self._stepper, stored, held)
+        except BaseException as error:
+            await writer.close()
+            if not isinstance(error, KafkaError | TimeoutError):
+                raise
+            self._note_failure(number, "restore", error)
+        else:
+            self._owned[number] = partition, writer
+            log.info(
+                "partition %d: restored %d sessions in %.2f s", number, len(stored.sessions), time.monotonic() - began
+            )
+
+    async def _drop(self, number: int) -> None:
+        _, writer = self._owned.pop(number)
+        await writer.close()
+
+    def _punctuate(self, fetched: dict[int, Fetched]) -> Writes:
+        """Runs on the model's thread. Sessions are batched across partitions. Returns the drafts."""
+        partitions = [partition for partition, _ in self._owned.values()]
+        self._stepper.run(chain(*(p.hear(fetched[p.number]) for p in partitions if p.number in fetched)))
+        limit, total = self._settings.max_sessions, sum(p.table.open_sessions for p in partitions)
+        for partition in partitions:  # over the limit, the partitions with more than their share give way
+            partition.table.max_sessions = max(
+                limit - total + partition.table.open_sessions, limit // len(partitions), 1
+            )
+        self._stepper.run(chain(*(partition.tick() for partition in partitions)))
+        drafts: Writes = {}
+        for partition in partitions:
+            for place, records in partition.take_drafts().items():
+                drafts.setdefault(place, []).extend(records)
+        return drafts
+
+    async def _commit(self, number: int, *, now: bool = False) -> None:
+        partition, writer = self._owned[number]
+        if writes := partition.take_transaction(now=now):
+            try:
+                await writer.commit(writes)
+            except (KafkaError, TimeoutError) as error:
+                self._note_failure(number, "commit", error)
+                await self._drop(number)
+                return
+            partition.committed(writes)
+        if partition.next_offset == partition.committed_offset and (writes or not partition.lag):
+            self._failing_since.pop(number, None)
+
+    def _note_failure(self, number: int, action: str, error: Exception) -> None:
+        log.warning(
+            "partition %d: %s failed, and will be tried again from the stored state: %r",
+            number,
+            action,
+            error.__cause__ or error,
+        )
+        metrics.FAILURES.inc()
+        self._failing_since.setdefault(number, time.monotonic())
+        self._retry_at[number] = time.monotonic() + _RETRY_SECONDS
+
+    async def _send_drafts(self, drafts: Writes) -> None:
+        """Drafts go outside the transaction, after it. One that is lost is soon replaced, so none is retried."""
+        if not drafts:
+            return
+        try:
+            if self._drafter is None:
+                self._drafter = transactions.new_producer(self._settings, acks=1)
+                await self._drafter.start()
+            await asyncio.wait_for(transactions.write(self._drafter, drafts), 1)
+        except (KafkaError, TimeoutError) as error:
+            log.warning("drafts were not sent: %r", error)
+            if self._drafter:
+                await transactions.close(self._drafter)
+            self._drafter = None

@@ -1,0 +1,229 @@
+"""Every reach into Faust's and aiokafka's private parts. Both are pinned, and tests/kafka runs these on a real broker.
+
+Faust's own path hands over one record at a time, reads uncommitted input, may drop records around a rebalance, and
+commits offsets by itself. Here its consumer hands the agent one `Poll` at a time instead, fetched from the offsets that
+the agent asks for. A poll that Faust drops is harmless: the agent's offsets have not moved, so it is fetched again.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Awaitable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import aiokafka
+import faust
+from aiokafka import ConsumerRecord, TopicPartition
+from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
+from aiokafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP, Message
+
+from judou_stream.kafka.cluster import client_options
+from judou_stream.settings import Settings
+
+_POLL_MS = 100
+_POLL_RECORDS = 2048
+_POLL_BYTES = 2**20
+
+
+class Fetched(NamedTuple):
+    """All the committed records of a partition from `start` up to `end`."""
+
+    start: int
+    end: int
+    records: list[ConsumerRecord]
+    lag: int  # offsets beyond `end`
+    caught_up: bool  # nothing more was waiting...
+    at_ms: int  # ...when the broker last answered
+
+
+@dataclass
+class Poll:
+    rebalances: int
+    assigned: set[int]
+    partition_count: int
+    fetched: dict[int, Fetched]
+    out_of_range: set[int]  # partitions that no longer hold the offset asked for
+
+
+class Handler(Protocol):
+    def offsets(self) -> dict[int, int]:
+        """Where to read each partition next."""
+
+    async def handle(self, poll: Poll) -> None: ...
+
+    def fail(self, error: BaseException) -> None: ...
+
+
+class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
+    _assignment: object = None
+    _rebalances = 0
+
+    def _create_worker_consumer(self, transport: Any) -> aiokafka.AIOKafkaConsumer:
+        settings = self.app.settings
+        self._positions: dict[int, int] = {}
+        return aiokafka.AIOKafkaConsumer(
+            **client_options(settings),
+            group_id=settings.group,
+            partition_assignment_strategy=[RoundRobinPartitionAssignor],
+            isolation_level="read_committed",
+            enable_auto_commit=False,
+            auto_offset_reset="none",
+            fetch_max_wait_ms=_POLL_MS,
+            session_timeout_ms=settings.session_timeout_ms,
+            rebalance_timeout_ms=settings.session_timeout_ms,
+            heartbeat_interval_ms=min(settings.session_timeout_ms // 4, 1000),
+            metadata_max_age_ms=5000,
+        )
+
+    def _current_assignment(self) -> object:
+        subscription = self._ensure_consumer()._subscription.subscription
+        return subscription and subscription.assignment
+
+    async def poll(self, wanted: dict[int, int]) -> Poll:
+        """Runs on the consumer's thread."""
+        consumer, topic = self._ensure_consumer(), self.app.settings.segments_topic
+        if self._assignment is not self._current_assignment():
+            self._assignment, self._positions = self._current_assignment(), {}
+            self._rebalances += 1
+        assigned = {tp.partition for tp in consumer.assignment()}
+        poll = Poll(self._rebalances, assigned, len(consumer.partitions_for_topic(topic) or ()), {}, set())
+        starts = {TopicPartition(topic, p): offset for p, offset in wanted.items() if p in assigned}
+        for tp, start in starts.items():
+            if self._positions.pop(tp.partition, None) != start:
+                consumer.seek(tp, start)
+        try:
+            # With no partition named, it would read them all.
+            found = await consumer.getmany(
+                *starts or [TopicPartition(topic, -1)], timeout_ms=_POLL_MS, max_records=_POLL_RECORDS
+            )
+        except OffsetOutOfRangeError as error:
+            poll.out_of_range = {tp.partition for tp, offset in error.args[0].items() if starts.get(tp) == offset}
+            return poll
+        except NoOffsetForPartitionError:
+            return poll  # a rebalance came between the seek and the fetch
+        if self._assignment is self._current_assignment():
+            for tp, start in starts.items():
+                self._positions[tp.partition] = position = await consumer.position(tp)
+                poll.fetched[tp.partition] = _fetched(consumer, tp, start, position, found.get(tp, []))
+        return poll
+
+    async def commit_for_monitors(self, offsets: dict[int, int]) -> None:
+        topic = self.app.settings.segments_topic
+        with contextlib.suppress(KafkaError, TimeoutError):
+            commit = self._ensure_consumer().commit({TopicPartition(topic, p): n for p, n in offsets.items()})
+            await asyncio.wait_for(commit, 1)
+
+
+def _fetched(consumer: Any, tp: TopicPartition, start: int, end: int, records: list[ConsumerRecord]) -> Fetched:
+    size = 0
+    for count, record in enumerate(records):
+        if size > _POLL_BYTES:  # a compressed fetch can hold hours of work
+            records, end = records[:count], record.offset
+            break
+        size += record.serialized_value_size
+    stable, top = consumer.last_stable_offset(tp), consumer.highwater(tp)
+    if top is None:
+        return Fetched(start, end, records, 0, False, 0)
+    # An open transaction upstream hides what lies behind it. That is a backlog too, unless it keeps moving.
+    caught_up = end >= top or (end >= stable and end > start)
+    return Fetched(start, end, records, max(top - end, 0), caught_up, consumer.last_poll_timestamp(tp))
+
+
+class _Consumer(driver.Consumer):  # type: ignore[misc]
+    def _new_consumer_thread(self) -> _Thread:
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
+
+    async def perform_seek(self) -> None:
+        """Offsets come from the state topic, never from the group."""
+
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """The worker's watchdog does this."""
+
+    async def _drain_messages(self, fetcher: Any) -> None:
+        app = self.app
+        try:
+            while not (self.should_stop or fetcher.should_stop):
+                await self.can_resume_flow.wait()
+                poll = await self._thread.call_thread(self._thread.poll, app.handler.offsets())
+                if not poll.assigned:  # Faust has no route to the agent without a partition
+                    await app.deliver(poll)
+                elif self.flow_active and (routes := set(self.assignment()) & set(app.topics._tp_to_callback)):
+                    tp = min(routes)
+                    app.handled.clear()
+                    message = Message(
+                        *tp, 0, 0.0, 0, [], None, poll, None, 0, 0, tp, generation_id=app.consumer_generation_id
+                    )
+                    await _first(self.callback(message), self.suspend_flow.wait())
+                    await _first(app.handled.wait(), self.suspend_flow.wait(), limit_s=1)
+                    async with app.handling:
+                        pass
+        except Exception as error:
+            app.handler.fail(error)
+
+
+async def _first(*waits: Awaitable[Any], limit_s: float | None = None) -> None:
+    tasks = [asyncio.ensure_future(wait) for wait in waits]
+    try:
+        done, _ = await asyncio.wait(tasks, timeout=limit_s, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+    for task in done:
+        task.result()
+
+
+class _Transport(driver.Transport):  # type: ignore[misc]
+    Consumer = _Consumer
+
+
+class App(faust.App):  # type: ignore[misc]
+    """A Faust app with one agent, which passes each poll to `handler`."""
+
+    class BootStrategy(faust.App.BootStrategy):  # type: ignore[misc]
+        enable_kafka_producer = False  # it is neither idempotent nor transactional
+
+    def __init__(self, settings: Settings, handler: Handler) -> None:
+        super().__init__(
+            settings.group,
+            broker="kafka://" + settings.broker.split(",")[0],
+            value_serializer="raw",
+            web_enabled=False,
+            topic_disable_leader=True,
+            topic_allow_declare=False,
+            broker_session_timeout=settings.session_timeout_ms / 1000,
+            loop=asyncio.get_running_loop(),
+        )
+        self.settings = settings
+        self.handler = handler
+        self.handled = asyncio.Event()
+        self.handling = asyncio.Lock()
+
+        async def punctuate(polls: AsyncIterator[Poll]) -> None:
+            async for poll in polls:
+                await self.deliver(poll)
+
+        self.agent(self.topic(settings.segments_topic, acks=False), name="judou.punctuate")(punctuate)
+
+    async def deliver(self, poll: Poll) -> None:
+        """Faust would restart an agent that raised, with the sessions in an unknown state. The worker must end."""
+        async with self.handling:
+            try:
+                await self.handler.handle(poll)
+            except Exception as error:
+                self.handler.fail(error)
+            self.handled.set()
+
+    async def commit_for_monitors(self, offsets: dict[int, int]) -> None:
+        thread = self.consumer._thread
+        await thread.call_thread(thread.commit_for_monitors, offsets)
+
+    async def crash(self, reason: BaseException) -> None:
+        self.handler.fail(reason)
+
+    def _new_transport(self) -> _Transport:
+        return _Transport(self.conf.broker_consumer, self)
+
+    def _create_directories(self) -> None:
+        """There are no tables, so nothing is kept on disk."""

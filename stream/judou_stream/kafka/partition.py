@@ -1,0 +1,145 @@
+"""One input partition's sessions: records in, and the records that must be written out."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from aiokafka import ConsumerRecord
+
+from judou.engine.stepper import Job, Stepper
+from judou.engine.table import SessionTable
+from judou.errors import JudouError
+from judou.records import Draft, Segment, Sentence
+from judou_stream import metrics
+from judou_stream.intake import Intake
+from judou_stream.kafka import state
+from judou_stream.kafka.cluster import check_partitions
+from judou_stream.kafka.faust_hooks import Fetched
+from judou_stream.kafka.transactions import Writes
+from judou_stream.settings import Settings
+from judou_stream.wire import NATIVE_HEADER, Codec, Rejection, session_of
+
+log = logging.getLogger(__name__)
+
+_LAPSE_MS = 1000  # a longer time between two sightings of the input's end is a backlog or an outage, not quiet
+_CHECKPOINT_SECONDS = 1.0  # input that published nothing is committed this seldom: it can always be read again
+_KEY_BYTES = 1024  # of a rejected record's key that are passed on
+
+
+class Partition:
+    def __init__(
+        self,
+        number: int,
+        settings: Settings,
+        counts: dict[str, int],
+        stepper: Stepper,
+        stored: state.Stored,
+        held: range,
+    ) -> None:
+        """`counts` are the topics' numbers of partitions, and `held` the offsets that the input can be read from."""
+        self.number = number
+        self._settings, self._counts = settings, counts
+        self._codec = Codec(settings.codec)
+        self._intake = Intake(settings, self._codec, stored.notes)
+        source = settings.segments_topic
+        # Epochs start from the time, so that they differ even from those of a state topic that was deleted.
+        checkpoint = stored.checkpoint or state.Checkpoint(source, counts[source], held.start, time.time_ns() // 1000)
+        if checkpoint.topic != source:
+            raise JudouError(f"the group {settings.group} reads {checkpoint.topic}: use another group for {source}")
+        check_partitions(settings, counts[source], checkpoint.partitions)
+        self.next_offset = self.committed_offset = checkpoint.next_offset
+        self.lag = held[-1] - self.next_offset
+        if self.next_offset not in held:
+            gone = (
+                f"{source}, partition {number}: offset {self.next_offset} is next, but it holds {held[0]} to {held[-1]}"
+            )
+            if not settings.skip_lost_input:
+                raise JudouError(f"{gone}. Input was deleted before it was read: to go on, set --skip-lost-input")
+            log.warning("%s, so reading goes on from %d", gone, held.start)
+            self.next_offset = held.start
+        self.table = SessionTable(stepper, checkpoint.next_epoch)
+        self.table.changed = self._changed = set[str]()
+        self.table.on_expiry = self._intake.forget
+        for session_id, session in stored.sessions.items():
+            self.table.restore(session_id, session, 0)
+        self._quiet_ms = 0  # a clock that runs only while the input is caught up
+        self._now_ms = 0  # the same, as it will stand if the input is found caught up now
+        self._seen_end_ms = 0
+        self._writes: Writes = defaultdict(list)
+        self._reasons: list[str] = []
+        self._committed_at = time.monotonic()
+
+    def restart_quiet(self) -> None:
+        self.table.restart_quiet(self._now_ms)
+
+    def hear(self, fetched: Fetched) -> Iterator[Job]:
+        lapse = fetched.at_ms - self._seen_end_ms
+        self._now_ms = self._quiet_ms + lapse * (0 <= lapse <= _LAPSE_MS)
+        if fetched.caught_up:
+            self._quiet_ms, self._seen_end_ms = self._now_ms, fetched.at_ms
+        segments = []
+        for record in fetched.records:
+            try:
+                segments += self._read(record)
+            except JudouError as error:
+                self._reject(record.key, record.offset, str(error))
+        self.next_offset, self.lag = fetched.end, fetched.lag
+        metrics.SEGMENTS.inc(len(segments))
+        return self.table.hear(segments, self._now_ms)
+
+    def tick(self) -> Iterator[Job]:
+        return self.table.tick(self._quiet_ms)
+
+    def take_drafts(self) -> Writes:
+        """Gather what the jobs published. Drafts are returned, and the rest waits for `take_transaction`."""
+        drafts: Writes = defaultdict(list)
+        for output in self.table.take_output():
+            record = (output.session_id.encode(), self._codec.encode(output))
+            if isinstance(output, Draft):
+                drafts[self._beside(self._settings.drafts_topic)].append(record)
+            else:
+                self._writes[self._beside(self._settings.sentences_topic)].append(record)
+            if isinstance(output, Sentence):
+                self._reasons.append(output.reason)
+        return drafts
+
+    def take_transaction(self, *, now: bool = False) -> Writes:
+        """The output with the state that produced it, or nothing if there is no need to commit yet."""
+        unsaved = self._changed or self.next_offset != self.committed_offset
+        due = now or time.monotonic() - self._committed_at >= _CHECKPOINT_SECONDS
+        if not (self._writes or (unsaved and due)):
+            return {}
+        writes, self._writes = self._writes, defaultdict(list)
+        records = writes[self._settings.state_topic, self.number]
+        for session_id in self._changed:
+            session = self.table.sessions.get(session_id)
+            value = state.pack((session.state, self._intake.notes.get(session_id))) if session else None
+            records.append((state.SESSION_PREFIX + session_id.encode(), value))
+        self._changed.clear()
+        source = self._settings.segments_topic
+        checkpoint = state.Checkpoint(source, self._counts[source], self.next_offset, self.table.next_epoch)
+        records.append((state.CHECKPOINT_KEY, state.pack(checkpoint)))
+        return writes
+
+    def committed(self, writes: Writes) -> None:
+        self.committed_offset, self._committed_at = self.next_offset, time.monotonic()
+        metrics.REJECTS.inc(len(writes.get(self._beside(self._settings.rejected_topic), ())))
+        for reason in set(self._reasons):
+            metrics.SENTENCES.labels(reason).inc(self._reasons.count(reason))
+        self._reasons.clear()
+
+    def _read(self, record: ConsumerRecord) -> list[Segment]:
+        identify = partial(session_of, record.key, partitions=self._counts[self._settings.segments_topic])
+        return self._intake.read(record.value, identify, native=NATIVE_HEADER in record.headers)
+
+    def _reject(self, key: bytes | None, offset: int, cause: str) -> None:
+        key = key[:_KEY_BYTES] if key else None
+        origin = (self._settings.segments_topic, self.number, offset)
+        rejection = Rejection(cause, *origin, key.decode(errors="replace") if key else None)
+        self._writes[self._beside(self._settings.rejected_topic)].append((key, self._codec.encode(rejection)))
+
+    def _beside(self, topic: str) -> tuple[str, int]:
+        """Output follows its input's partition, whatever partitioner the producer used."""
+        return topic, self.number % self._counts[topic]

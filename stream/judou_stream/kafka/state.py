@@ -1,0 +1,94 @@
+"""The records of the state topic. docs/formats.md describes them."""
+
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import msgspec
+from aiokafka import AIOKafkaConsumer, TopicPartition
+
+from judou.engine.session import SessionState
+from judou.errors import JudouError
+from judou_stream.kafka.cluster import client_options
+from judou_stream.recognisers.common import Notes
+from judou_stream.settings import Settings
+
+FORMAT = 1
+CHECKPOINT_KEY = b"checkpoint"
+SESSION_PREFIX = b"session/"
+
+_T = TypeVar("_T")
+_encode = msgspec.msgpack.Encoder().encode
+_open = msgspec.msgpack.Decoder(tuple[int, msgspec.Raw]).decode
+
+
+class Checkpoint(msgspec.Struct, frozen=True):
+    """How far the stored sessions and the published sentences reach into a partition of the input."""
+
+    topic: str
+    partitions: int
+    next_offset: int
+    next_epoch: int
+
+
+@dataclass
+class Stored:
+    checkpoint: Checkpoint | None = None
+    sessions: dict[str, SessionState] = field(default_factory=dict)
+    notes: dict[str, Notes] = field(default_factory=dict)
+
+
+def pack(body: object) -> bytes:
+    return _encode((FORMAT, body))
+
+
+def unpack(value: bytes, kind: type[_T]) -> _T:
+    try:
+        found, body = _open(value)
+        if found != FORMAT:
+            raise JudouError(f"the stored state has format {found}, and this judou reads {FORMAT}: upgrade judou")
+        return msgspec.msgpack.decode(body, type=kind)
+    except msgspec.DecodeError as error:
+        raise JudouError(f"the state topic holds a record that is not judou's: {error}") from error
+
+
+def parse(records: dict[bytes, bytes]) -> Stored:
+    stored = Stored()
+    for key, value in records.items():
+        if key == CHECKPOINT_KEY:
+            stored.checkpoint = unpack(value, Checkpoint)
+        elif key.startswith(SESSION_PREFIX):
+            session_id = key.removeprefix(SESSION_PREFIX).decode()
+            stored.sessions[session_id], notes = unpack(value, tuple[SessionState, Notes | None])
+            if notes:
+                stored.notes[session_id] = notes
+    return stored
+
+
+async def read_state(settings: Settings, partition: int) -> tuple[Stored, range]:
+    """A partition's committed state, and the offsets from which its input can be read."""
+    source, store = (TopicPartition(topic, partition) for topic in (settings.segments_topic, settings.state_topic))
+    latest: dict[bytes, bytes] = {}
+    consumer = AIOKafkaConsumer(
+        **client_options(settings),
+        isolation_level="read_committed",
+        auto_offset_reset="earliest",
+        fetch_max_wait_ms=50,
+        max_partition_fetch_bytes=8 * 2**20,
+    )
+    try:
+        await consumer.start()
+        consumer.assign([store])
+        end = (await consumer.end_offsets([store]))[store]
+        while await consumer.position(store) < end:
+            for record in (await consumer.getmany(timeout_ms=20)).get(store, ()):
+                if record.value is None:
+                    latest.pop(record.key, None)
+                else:
+                    latest[record.key] = record.value
+        first, last = (
+            (await consumer.beginning_offsets([source]))[source],
+            (await consumer.end_offsets([source]))[source],
+        )
+        return parse(latest), range(first, last + 1)
+    finally:
+        await consumer.stop()

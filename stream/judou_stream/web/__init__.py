@@ -1,0 +1,1 @@
+"""The worker's HTTP side: status routes, and the live page."""

@@ -1,0 +1,57 @@
+"""Listen, and answer for health, readiness and metrics."""
+
+import errno
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from yarl import URL
+
+from judou.errors import JudouError
+from judou_stream.settings import Settings
+
+log = logging.getLogger(__name__)
+
+USUAL_PORT = 6066
+
+
+def status_routes(is_ready: Callable[[], bool]) -> list[web.RouteDef]:
+    async def health(_: web.Request) -> web.Response:
+        return web.Response(text="ok\n")  # a worker that is not healthy exits
+
+    async def readiness(_: web.Request) -> web.Response:
+        return web.Response(text="ready\n") if is_ready() else web.Response(status=503, text="not ready\n")
+
+    async def metrics(_: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    return [web.get("/healthz", health), web.get("/readyz", readiness), web.get("/metrics", metrics)]
+
+
+@asynccontextmanager
+async def listen(settings: Settings, routes: list[web.RouteDef]) -> AsyncIterator[str]:
+    """Yields the address, or nothing if HTTP is turned off."""
+    app = web.Application()
+    app.add_routes(routes)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        address = ""
+        ports = {-1: [USUAL_PORT, 0], 0: []}.get(settings.http_port, [settings.http_port])
+        for port in ports:
+            try:
+                await web.TCPSite(runner, settings.http_host, port).start()
+            except OSError as error:
+                if error.errno != errno.EADDRINUSE or port == ports[-1]:
+                    raise JudouError(f"cannot listen on {settings.http_host}:{port}: {error.strerror}") from error
+            else:
+                address = str(
+                    URL.build(scheme="http", host=runner.addresses[0][0], port=runner.addresses[0][1], path="/")
+                )
+                log.info("listening on %s", address)
+                break
+        yield address
+    finally:
+        await runner.cleanup()

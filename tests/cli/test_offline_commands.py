@@ -1,0 +1,131 @@
+"""`punctuate`, `pipe` and `evaluate`, as processes."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from support.commands import JUDOU, json_lines, judou, parse_lines
+from support.recognisers import MESSAGES
+from support.speech import paragraph, spoken
+
+LINES = [spoken(paragraph(1, 3)), "", spoken(paragraph(2, 3)) + "𠮷"]
+
+
+def test_each_line_gives_one_line_in_any_locale(punctuator):
+    done = judou("punctuate", input="\n".join(LINES), env={"LC_ALL": "C", "PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout == punctuator.punctuate("\n".join(LINES)) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("gb18030", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
+)
+def test_files_as_people_save_them(punctuator, tmp_path, encoding, newline):
+    (tmp_path / "in.txt").write_bytes(newline.join([*LINES, ""]).encode(encoding))
+    assert judou("punctuate", tmp_path / "in.txt").stdout == punctuator.punctuate("\n".join(LINES)) + "\n"
+
+
+def test_an_undecodable_line_is_named_and_keeps_its_place():
+    done = judou("punctuate", input=LINES[0].encode() + b"\n\xff\xe4\n" + LINES[2].encode())
+    assert done.returncode == 1 and "line 2: the line is not utf-8 text" in done.stderr
+    assert [spoken(line) for line in done.stdout.splitlines()] == LINES
+
+
+def test_serving_on_a_cpu_imports_neither_torch_nor_kafka():
+    script = (
+        "import sys; from judou_stream.cli import main; main(['punctuate', '--device', 'cpu']); print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], input=b"", capture_output=True, check=True).stdout.split()
+    assert b"onnxruntime" in loaded and not {b"torch", b"faust", b"aiokafka"} & set(loaded)
+
+
+def test_the_model_package_never_imports_the_stream_package():
+    script = (
+        "import sys, judou, judou.evaluation; assert not any(name.startswith('judou_stream') for name in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_malformed_segment_is_named_and_the_other_sessions_carry_on():
+    segments = [{"session_id": "a", "text": "你好"}, {"session_id": "b", "text": 5}, {"text": "谁"}]
+    done = judou("pipe", input=json_lines(segments) + "\n{oops\n" + json_lines([{"session_id": "a", "text": "再见"}]))
+    assert done.returncode == 1
+    second, third, fifth = done.stderr.splitlines()
+    assert "line 2" in second and "$.text" in second and "`session_id`" in third and "line 5" in fifth
+    sentences = parse_lines(done.stdout)
+    assert spoken("".join(sentence["text"] for sentence in sentences)) == "你好再见"
+    assert sentences[-1].keys() == {"session_id", "epoch", "seq", "text", "reason", "paragraph_end", "confidence"}
+
+
+def test_an_oversized_line_is_refused_and_the_next_is_read():
+    done = judou("pipe", "--session-id", "s", input="x" * 3_000_000 + '\n{"text": "你好"}\n')
+    assert "line 1: the line is over the limit" in done.stderr and spoken(parse_lines(done.stdout)[0]["text"]) == "你好"
+
+
+def start(*arguments):
+    return subprocess.Popen([*JUDOU, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def test_a_live_pipe_closes_a_sentence_on_quiet_and_ctrl_c_is_quiet():
+    with start("pipe", "--short-quiet-ms", "200", "--long-quiet-ms", "1000") as process:
+        process.stdin.write(json_lines([{"session_id": "s", "text": "请问还有别的需要吗"}]).encode())
+        process.stdin.flush()
+        sentence = json.loads(process.stdout.readline())
+        assert (sentence["text"][-2:], sentence["reason"]) == ("吗？", "quiet")
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(20), process.stderr.read()) == (130, b"")
+
+
+def test_a_file_is_never_quiet(tmp_path):
+    (tmp_path / "in.jsonl").write_text(
+        json_lines([{"session_id": "s", "text": "我们打算", "meta": {"x": "y" * 999}}] * 500), "utf-8"
+    )
+    done = judou("pipe", tmp_path / "in.jsonl", "--short-quiet-ms", "1", "--long-quiet-ms", "1")
+    assert {sentence["reason"] for sentence in parse_lines(done.stdout)} - {"model", "length"} == {"end"}
+
+
+def test_a_closed_pipe_is_quiet():
+    with start("punctuate") as process:
+        process.stdout.close()
+        process.stdin.write("你好\n".encode())
+        process.stdin.close()
+        assert (process.wait(20), process.stderr.read()) == (141, b"")
+
+
+def test_a_recognisers_messages_become_subtitles_which_punctuate_takes_again():
+    written = judou("pipe", "--format", "wenet", "--output", "vtt", input=json_lines(MESSAGES["wenet"])).stdout
+    assert written.startswith("WEBVTT\n\n1\n00:00:00.100 --> ") and written.endswith("吗？\n\n")
+    again = judou("punctuate", input=written.replace("？", "")).stdout
+    assert again.split("\n")[:4] == written.split("\n")[:4] and again.endswith("吗？\n\n")
+
+
+def test_subtitles_refuse_a_second_session_and_text_with_no_times():
+    done = judou("pipe", "--output", "srt", input=json_lines({"session_id": name, "text": "你好"} for name in "ab"))
+    assert done.returncode == 1 and "line 1: subtitles need" in done.stderr and "line 2: another session" in done.stderr
+    assert "你好" in done.stdout
+
+
+def test_evaluate_prints_each_mark(tmp_path):
+    (tmp_path / "a.txt").write_text(paragraph(3, 30), "utf-8")
+    report = json.loads(judou("evaluate", tmp_path, "--json").stdout)
+    (scores,) = report["files"].values()
+    assert set("，。？！、：；") < scores.keys() and report["mean_core_f1"] == scores["core"]["f1"] > 50
+    assert f"mean core F1 {report['mean_core_f1']:.2f}" in judou("evaluate", input=paragraph(3, 30)).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["punctuate", "absent.txt"], "absent.txt: No such file"),
+        (["punctuate", "--model", "absent"], "absent is not a whole model folder"),
+        (["punctuate", "--encoding", "klingon"], "--encoding"),
+        (["--config", "absent.toml", "pipe"], "absent.toml: No such file"),
+        (["train", "--data", ".", "--output", ".", "--minutes", "0"], "--minutes"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_no_traceback(arguments, cause):
+    done = judou(*arguments)
+    assert done.returncode == 1 and cause in done.stderr and done.stderr.count("\n") == 1

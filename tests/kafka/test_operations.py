@@ -1,0 +1,91 @@
+"""What a worker refuses, and how it says so."""
+
+import shutil
+
+import confluent_kafka
+import numpy as np
+from confluent_kafka.admin import NewPartitions
+from safetensors.numpy import load_file, save_file
+
+from judou.folder import SHIPPED, TABLES
+from judou_stream.kafka.state import CHECKPOINT_KEY
+from support.apache_kafka import free_port
+from support.commands import judou, wait_for
+from support.deployment import delivery_faults
+from support.faults import TOO_SMALL
+
+
+def refusal(worker):
+    assert worker.process.wait(60) == 1
+    assert "Traceback" not in worker.output()
+    return worker.output().splitlines()[-1]
+
+
+def test_an_unreachable_broker_is_named():
+    address = f"127.0.0.1:{free_port()}"
+    for command in ("serve", "send", "tail"):
+        done = judou(command, "--broker", address)
+        assert done.returncode == 1 and done.stderr.startswith(f"judou: cannot reach a Kafka broker at {address}")
+
+
+def test_a_model_that_gives_no_marks_fails_the_self_check(tmp_path):
+    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+    tables = load_file(folder / TABLES)
+    save_file(tables | {name: np.zeros_like(tables[name]) for name in ("tokens", "ngrams")}, folder / TABLES)
+    done = judou("serve", "--model", folder, "--broker", f"127.0.0.1:{free_port()}")
+    assert done.returncode == 1 and "self-check failed" in done.stderr
+
+
+def test_topics_that_do_not_fit_are_refused(deployment):
+    deployment.create("segments", partitions=3)
+    deployment.create("state", partitions=2)
+    assert "has 3 partitions, but `partitions` is 5" in refusal(deployment.worker("--partitions", "5"))
+    assert ".state has 2. They must be equal" in refusal(deployment.worker())
+    deployment.admin.create_partitions([NewPartitions(deployment.topics["state"], 3)])[
+        deployment.topics["state"]
+    ].result()
+    assert "set it to compact" in refusal(deployment.worker())
+
+
+def test_partitions_added_under_a_running_worker_stop_it(deployment):
+    worker = deployment.worker().ready()
+    deployment.admin.create_partitions([NewPartitions(deployment.topics["segments"], 6)])[
+        deployment.topics["segments"]
+    ].result()
+    assert "has 6 partitions" in refusal(worker)
+
+
+def test_input_deleted_before_it_was_read_is_never_skipped_in_silence(deployment):
+    deployment.create("segments", partitions=1)
+    worker = deployment.worker().ready()
+    deployment.send({"session_id": "a", "text": "一", "end": True})
+    subscriber = deployment.subscribe()
+    subscriber.until_ended(1)
+    worker.stop()
+    deployment.send(*({"session_id": name, "text": "二", "end": True} for name in "bc"))
+    for future in deployment.admin.delete_records(
+        [confluent_kafka.TopicPartition(deployment.topics["segments"], 0, 2)]
+    ).values():
+        future.result()
+    assert "offset 1 is next, but it holds 2 to 3" in refusal(deployment.worker())
+    deployment.worker("--skip-lost-input")
+    assert delivery_faults({"a": "一", "c": "二"}, subscriber.until_ended(2)) == []
+
+
+def test_state_from_a_later_release_is_refused_and_left_alone(deployment):
+    deployment.create("segments")
+    deployment.create("state", config={"cleanup.policy": "compact"})
+    deployment.producer.produce(deployment.topics["state"], b"\x92\x63\xc0", CHECKPOINT_KEY, partition=0)
+    deployment.producer.flush(30)
+    assert "format 99" in refusal(deployment.worker())
+
+
+def test_a_worker_that_cannot_commit_turns_unready_and_exits_and_nothing_is_lost(deployment):
+    deployment.create("sentences", config={"max.message.bytes": str(TOO_SMALL)})
+    worker = deployment.worker("--stall-ms", "6000").ready()
+    deployment.send({"session_id": "a", "text": "机密内容", "end": True})
+    wait_for(lambda: worker.get("/readyz")[0] == 503)
+    assert "stalled" in refusal(worker) and "机密" not in worker.output()
+    deployment.configure("sentences", "max.message.bytes", 2**20)
+    deployment.worker()
+    assert delivery_faults({"a": "机密内容"}, deployment.subscribe().until_ended(1)) == []
