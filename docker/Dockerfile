@@ -1,0 +1,32 @@
+# From the repository's root:
+#   docker build -f docker/Dockerfile -t judou .                        the CPU image
+#   docker build -f docker/Dockerfile -t judou:cuda --target cuda .     the CUDA image; run it with --gpus all
+
+FROM python:3.12-slim AS build
+WORKDIR /source
+COPY pyproject.toml README.md ./
+COPY model model
+COPY stream stream
+RUN python -m venv /opt/judou && /opt/judou/bin/pip install --no-cache-dir .
+
+# torch's wheels bring the CUDA libraries, and the NVIDIA container runtime brings the driver.
+FROM build AS build-cuda
+RUN /opt/judou/bin/pip install --no-cache-dir ".[gpu]"
+
+FROM python:3.12-slim AS base
+RUN useradd --uid 10001 --no-create-home judou
+USER 10001
+# A container's loopback is out of reach of probes and Prometheus. The port is not published unless you publish it.
+ENV PATH=/opt/judou/bin:$PATH JUDOU_HTTP_HOST=0.0.0.0 JUDOU_HTTP_PORT=6066
+EXPOSE 6066
+HEALTHCHECK --start-period=30s --interval=15s \
+    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:6066/readyz', timeout=5)"]
+ENTRYPOINT ["judou"]
+CMD ["serve"]
+
+FROM base AS cuda
+COPY --from=build-cuda /opt/judou /opt/judou
+ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility JUDOU_DEVICE=cuda
+
+FROM base AS cpu
+COPY --from=build /opt/judou /opt/judou
