@@ -44,7 +44,9 @@ class Recurrence(nn.Module):
         self.backward = backward
         nn.init.constant_(self.lstm.get_parameter("bias_ih_l0")[width : 2 * width], 0.5)  # start by remembering
 
-    def forward(self, x: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor, state: Tensor | None = None, part: slice | None = None) -> tuple[Tensor, Tensor]:
+        """Runs over `x[part]`."""
+        x = x if part is None else x[part]
         start = None if state is None else (state[:1].contiguous(), state[1:].contiguous())
         y, end = self.lstm(x.flip(0) if self.backward else x, start)
         return y.flip(0) if self.backward else y, torch.cat(end)
@@ -82,9 +84,9 @@ class Block(nn.Module):
         self, x: Tensor, bias: Tensor, state: Tensor | None, memory: Tensor | None, settle: int | None
     ) -> tuple[Tensor, Tensor, Tensor]:
         normal = normalize(x)
-        onward, state = self.onward(normal[:settle], state)
+        onward, state = self.onward(normal, state, slice(settle))
         if settle is not None:
-            onward = torch.cat([onward, self.onward(normal[settle:], state)[0]])
+            onward = torch.cat([onward, self.onward(normal, state, slice(settle, None))[0]])
         x = x + onward + self.back(normal)[0]
         attended, fresh = self.attention(normalize(x), bias, memory)
         assert state is not None

@@ -60,7 +60,8 @@ class Punctuator:
         session = Session("", SessionState(0), self.stepper)
         for segment in segments:
             yield from session.hear(segment, out)
-        yield from session.expire(out)
+        if not session.state.ended:
+            yield from session.expire(out)
 
     def session(self, session_id: str = "") -> "LiveSession":
         return LiveSession(self.engine(), session_id)
@@ -121,7 +122,9 @@ class LiveSession:
 
 def _pieces(text: str) -> list[Segment]:
     starts = range(0, len(text), MAX_TEXT_CHARS)
-    return [Segment(text=text[start : start + MAX_TEXT_CHARS], continues=True) for start in starts]
+    return [
+        Segment(text=text[start : start + MAX_TEXT_CHARS], continues=True, end=start == starts[-1]) for start in starts
+    ]
 
 
 def _now_ms() -> int:

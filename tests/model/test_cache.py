@@ -7,6 +7,8 @@ import torch
 
 from judou import Punctuator, Segment
 from judou.backends import open_backend
+from judou.backends.cuda import CudaBackend
+from judou.backends.torch import TorchBackend
 from judou.engine.session import SessionState
 from judou.folder import open_folder
 from judou.network import Cache, Dablstm
@@ -69,6 +71,21 @@ def test_int8_is_close_to_fp32(folder):
     assert (fast[..., :8].argmax(-1) == exact[..., :8].argmax(-1)).mean() > 0.99
 
 
+def test_the_cuda_backends_padding_and_replay_agree_with_eager_torch_on_a_cpu(folder):
+    class Replayed(CudaBackend):
+        rows = 8
+
+        def _capture(self, step):
+            output = step()
+            return output, lambda: output.copy_(step())
+
+    options, ids = Options(precision="fp32", cache_mb=1), ids_of(folder, range(3), 130)
+    replayed, eager = Replayed(folder, options, "cpu"), TorchBackend(folder, options, "cpu")
+    for rows in (slice(None), slice(1, 2)):
+        np.testing.assert_allclose(logits(replayed, ids, rows), logits(eager, ids, rows), atol=1e-3)
+    assert len(replayed._graphs) == 2 and not replayed._memory[:, 0].any()
+
+
 @pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 def test_cuda_is_close_to_the_cpu(folder):
@@ -125,7 +142,7 @@ def test_a_restored_session_rebuilds_its_cache_in_one_pass():
     new.table.restore("s", msgspec.msgpack.decode(stored, type=SessionState), 0)
     punctuator.stepper._backend.steps.clear()
     assert texts(new.feed([Segment(session_id="s", text="也来吗", end=True)])) == ["我们也来吗？"]
-    assert punctuator.stepper._backend.steps == [(1, CONTEXT + 4, CONTEXT), (1, 3 + 4, 3)]
+    assert punctuator.stepper._backend.steps == [(1, CONTEXT + 4, CONTEXT), (1, 3 + 4, 0)]
 
 
 def test_a_dropped_session_gives_its_slot_back():

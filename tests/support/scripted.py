@@ -21,6 +21,7 @@ SCRIPT = {
 
 class ScriptedBackend:
     slots = 1000
+    batch_tokens = 512
 
     def __init__(self):
         self.vocabulary = Vocabulary([*CLASSES, *SCRIPT], {}, np.zeros(1, np.int64))

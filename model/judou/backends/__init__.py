@@ -18,9 +18,10 @@ def open_backend(folder: ModelFolder, options: Options) -> Backend:
         return OnnxBackend(folder, options)
     if not find_spec("torch"):
         raise JudouError("--precision fp32 needs torch: install judou with its `gpu` extra")
+    from judou.backends.cuda import CudaBackend
     from judou.backends.torch import TorchBackend
 
-    return TorchBackend(folder, options, device)
+    return (CudaBackend if device == "cuda" else TorchBackend)(folder, options, device)
 
 
 def choose_device(wanted: str) -> str:

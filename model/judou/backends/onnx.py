@@ -6,7 +6,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from judou.backends.base import Array, Backend
+from judou.backends.base import Array, Backend, Indices
 from judou.errors import JudouError
 from judou.folder import GRAPH, ModelFolder
 from judou.options import Options
@@ -30,9 +30,13 @@ class OnnxBackend(Backend):
     def _array(self, array: NDArray[Any]) -> Array:
         return array
 
+    def _launch(self, indices: Indices, reach: int) -> NDArray[np.float32]:
+        logits: NDArray[np.float32] = self._advance(indices, reach)
+        return logits
+
     def _run(
         self, tokens: Array, ngrams: Array, settle: int, state: Array, age: Array, memory: list[Array]
-    ) -> tuple[NDArray[np.float32], Array, Array]:
+    ) -> tuple[Array, Array, Array]:
         inputs = (tokens, ngrams, np.empty(settle or len(tokens), np.float32), state, age, *memory)
         logits, state, fresh = self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))
         return logits, state, fresh

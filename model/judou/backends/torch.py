@@ -1,4 +1,4 @@
-"""The torch backend: half precision on CUDA, with the caches on the device, and the fp32 reference on a CPU."""
+"""The eager torch backend: the fp32 reference on a CPU, and the base of the CUDA backend."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from judou.backends.base import Array, Backend
+from judou.backends.base import Array, Backend, Indices
 from judou.errors import JudouError
 from judou.folder import WEIGHTS, ModelFolder
 from judou.network import Cache, Dablstm
@@ -42,9 +42,13 @@ class TorchBackend(Backend):
     def _array(self, array: NDArray[Any]) -> Array:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self._device)
 
+    def _launch(self, indices: Indices, reach: int) -> NDArray[np.float32]:
+        logits: torch.Tensor = self._advance(Indices(*map(self._array, indices)), reach)
+        return logits.cpu().numpy()
+
     def _run(
         self, tokens: Array, ngrams: Array, settle: int, state: Array, age: Array, memory: list[Array]
-    ) -> tuple[NDArray[np.float32], Array, Array]:
+    ) -> tuple[Array, Array, Array]:
         split = settle if 0 < settle < len(tokens) else None
         step = self._network(tokens.to(self._dtype), ngrams.to(self._dtype), Cache(state, tuple(memory), age), split)
-        return step.logits.float().cpu().numpy(), step.state, step.memory
+        return step.logits.float(), step.state, step.memory

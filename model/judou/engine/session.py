@@ -10,13 +10,14 @@ from judou.engine import verdicts
 from judou.engine.stepper import Job, Lease, Stepper, Window
 from judou.engine.times import timed_words
 from judou.engine.transcript import Cut, Transcript
+from judou.options import MAX_LOOKAHEAD
 from judou.records import Draft, Output, Segment, Sentence, SessionEnd
 from judou.shape import CONTEXT
 from judou.text.gaps import has_mark, without_marks
 from judou.vocabulary import HISTORY
 
-STRIDE = 96  # the most tokens that one step settles
-_INNER_LOOKAHEAD = 16  # within a long segment, where more look-ahead delays nothing
+STRIDE = CONTEXT  # the most tokens that one step settles
+_INNER_LOOKAHEAD = 8  # within a long segment, where more look-ahead delays nothing
 _SURE_PERCENT = 70  # a sentence end this likely is committed early...
 _SURE_LOOKAHEAD = 2  # ...once this many tokens have followed it
 _COMPLETE_PERCENT = 25  # of a sentence end, judged with no token after it, for a short quiet to close the sentence
@@ -125,20 +126,19 @@ class Session:
         if segment.speaker is not None and segment.speaker != state.speaker:
             self._close("speaker", out)
             state.speaker = segment.speaker
-        if segment.text and not self._stepper.holds(self._lease):
+        if (segment.text or segment.continues) and not self._stepper.holds(self._lease):
             yield from self._restore_cache()
         before = len(transcript.words)
         transcript.append(segment, options.existing_marks == "redo")
         self._unsettled += len(transcript.words) - before
         while len(transcript.verdicts) < len(transcript.words):
             waiting = self._unsettled
-            length = min(waiting, STRIDE + _INNER_LOOKAHEAD)
-            lookahead = min(options.lookahead_tokens, length) if length == waiting else _INNER_LOOKAHEAD
-            settle = min(length - lookahead, STRIDE)
-            self._stepper.holds(self._lease)
-            yield from self._step(transcript, waiting, length, settle)
+            settle = min(max(waiting - options.lookahead_tokens, 0), STRIDE)
+            length = min(waiting, STRIDE + max(options.lookahead_tokens, _INNER_LOOKAHEAD))
+            is_last = segment.end and length == waiting  # nothing will read the cache again
+            yield from self._step(transcript, waiting, length, 0 if is_last else settle)
             self._unsettled -= settle
-            self._commit(len(transcript.words) - max(self._unsettled - (length - lookahead - settle), 0), out)
+            self._commit(len(transcript.words) - self._unsettled, out)
         if segment.text:
             self._commit(self._sure_count(), out)
             if len("".join(transcript.words)) + len("".join(transcript.gaps)) > _MAX_OPEN_CHARS:
@@ -239,7 +239,7 @@ class Session:
         state.seq += 1
         short = len(cut.text) <= _MAX_CONTEXT_CHARS + len(cut.words)
         state.context += cut.words if short else [word[:_MAX_CONTEXT_CHARS] for word in cut.words]
-        del state.context[: -CONTEXT - _INNER_LOOKAHEAD]
+        del state.context[: -CONTEXT - MAX_LOOKAHEAD]
 
 
 def _print(segment: Segment) -> bytes:

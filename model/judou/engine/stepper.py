@@ -14,8 +14,6 @@ from judou.options import Options
 from judou.text.guards import Guard
 from judou.vocabulary import HISTORY
 
-_BATCH_TOKENS = 1024  # in one call of the network: more would only spill out of the CPU's caches
-
 
 class Lease:
     """A session's claim on a slot. It is returned when the session is dropped, and lapses if the slot is evicted."""
@@ -60,12 +58,10 @@ class Stepper:
         self._fresh = iter(range(1, backend.slots))
 
     def holds(self, lease: Lease) -> bool:
-        """Whether the lease's cache is still there. If so it is safe from eviction until the job's next step is run."""
+        """Whether the lease's cache is still there. If so, it stays there for as long as the job runs."""
         if self._holders.get(lease.slot) != lease.serial:
             lease.slot = 0
-            return False
-        self._holders[lease.slot] = self._holders.pop(lease.slot)
-        return True
+        return bool(lease.slot)
 
     def run(self, jobs: Iterable[Job]) -> None:
         """Run jobs to their ends. Windows are batched only with others of their shape, so none is ever padded."""
@@ -80,15 +76,18 @@ class Stepper:
                 active = [(job, window) for job, verdicts in self._step(active) if (window := _resume(job, verdicts))]
 
     def _step(self, active: list[tuple[Job, Window]]) -> list[tuple[Job, list[int]]]:
-        groups: dict[tuple[int, int], list[tuple[Job, Window]]] = defaultdict(list)
+        groups: dict[tuple[int, int, bool], list[tuple[Job, Window]]] = defaultdict(list)
+        for _, window in active:  # these become the last to be evicted, and there are slots enough for them all
+            if window.lease.slot:
+                self._holders[window.lease.slot] = self._holders.pop(window.lease.slot)
         for pair in active:
             window = pair[1]
+            groups[window.length, window.settle, not window.lease.slot].append(pair)
             if window.settle and not window.lease.slot:
                 self._lend(window.lease)
-            groups[window.length, window.settle].append(pair)
         answers: list[tuple[Job, list[int]]] = []
-        for (length, settle), group in groups.items():
-            size = max(_BATCH_TOKENS // length, 1)
+        for (length, settle, _), group in groups.items():
+            size = max(self._backend.batch_tokens // length, 1)
             for start in range(0, len(group), size):
                 jobs, windows = zip(*group[start : start + size], strict=True)
                 ids = np.array([self._ids(window) for window in windows])

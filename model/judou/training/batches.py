@@ -36,7 +36,7 @@ class Batches:
         self._odds = weights / weights.sum()
         self.styles = sorted({"", *(source.style for source in prepared.sources)})
         self._style_of = np.array([self.styles.index(source.style) for source in prepared.sources])
-        self._homophones = _homophones(prepared.vocabulary.tokens)
+        self._homophones = homophones(prepared.vocabulary.tokens)
         self.drawn = np.zeros(len(weights), np.int64)
 
     def draw(self, step: int) -> Batch:
@@ -64,7 +64,7 @@ class Batches:
         return places[skip : skip + length]
 
 
-def _homophones(tokens: list[str]) -> NDArray[np.int64]:
+def homophones(tokens: list[str]) -> NDArray[np.int64]:
     """For each id, the commonest other characters that sound like it, or itself if there are none."""
     alike: dict[str, list[int]] = defaultdict(list)
     for index, token in enumerate(tokens):

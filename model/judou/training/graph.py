@@ -46,9 +46,10 @@ class PinnedRecurrence(nn.Module):
         self.input_pins = nn.Buffer(functional.pad(_INPUT_RANGE * signs, (width, 0)))
         self.start = nn.Buffer(functional.pad(torch.stack([signs, _SATURATED * signs]), (width, 0))[:, None])
 
-    def forward(self, x: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor, state: Tensor | None = None, part: slice | None = None) -> tuple[Tensor, Tensor]:
+        x = functional.pad(x.clamp(-_INPUT_RANGE, _INPUT_RANGE), (0, 2)) + self.input_pins  # one node for a block
+        x = x if part is None else x[part]
         length, sessions = x.shape[:2]
-        x = functional.pad(x.clamp(-_INPUT_RANGE, _INPUT_RANGE), (0, 2)) + self.input_pins
         start = self.start.expand(2, sessions, -1) if state is None else functional.pad(state, (0, 2)) + self.start
         ih, hh, ih_scale, hh_scale = map(self.get_buffer, ("ih", "hh", "ih_scale", "hh_scale"))
         size = self.width + 2
@@ -84,6 +85,7 @@ class _Streaming(nn.Module):
 def write_graph(network: Dablstm, path: Path) -> None:
     shape = network.shape
     length, sessions, free = 7, 5, torch.export.Dim.DYNAMIC
+    both = {0: free, 1: free}
     examples = (
         torch.zeros(length, sessions, shape.token_width),
         torch.zeros(length, sessions, len(ORDERS) * shape.ngram_width),
@@ -97,7 +99,7 @@ def write_graph(network: Dablstm, path: Path) -> None:
         program = torch.onnx.export(
             _Streaming(network).eval(),
             examples,
-            dynamic_shapes=({0: free, 1: free},) * 2 + ({0: free}, {2: free}, {0: free}, [{0: free}] * shape.blocks),
+            dynamic_shapes=(both, both, {0: free}, {2: free}, both, [both] * shape.blocks),
             output_names=["logits", "next_state", "next_memory"],
             opset_version=18,
             dynamo=True,

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import signal
 from argparse import Namespace
@@ -27,6 +28,7 @@ def serve(arguments: Namespace, settings: Settings) -> int:
 
 
 async def serve_until_signal(settings: Settings, punctuator: Punctuator) -> None:
+    gc.freeze()  # or every full collection walks all that is imported, and shows as a spike in delay
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     assert task
     for number in (signal.SIGINT, signal.SIGTERM):

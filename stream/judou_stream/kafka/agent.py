@@ -14,7 +14,7 @@ from judou_stream import metrics
 from judou_stream.kafka import transactions
 from judou_stream.kafka.cluster import check_partitions
 from judou_stream.kafka.faust_hooks import Fetched, Poll
-from judou_stream.kafka.partition import Partition
+from judou_stream.kafka.partition import Partition, Transaction
 from judou_stream.kafka.state import read_state
 from judou_stream.kafka.transactions import Writer, Writes
 from judou_stream.settings import Settings
@@ -26,7 +26,7 @@ _FRESH_MS = 5000  # since the broker last answered a fetch, for the worker to co
 
 
 class Agent:
-    """Polls are handled one at a time, so nothing here needs a lock."""
+    """Polls are handled one at a time. One poll's commits are written while the model works on the next."""
 
     def __init__(self, settings: Settings, counts: dict[str, int], stepper: Stepper) -> None:
         self._settings, self._counts, self._stepper = settings, counts, stepper
@@ -35,6 +35,8 @@ class Agent:
         self._retry_at: dict[int, float] = {}
         self._failing_since: dict[int, float] = {}
         self._rebalances = 0
+        self._commits: asyncio.Task[None] | None = None
+        self._lost: set[int] = set()
         self._drafter: AIOKafkaProducer | None = None
         self._worked_at = time.monotonic()
         self._reading = False
@@ -69,19 +71,22 @@ class Agent:
         offsets = self.offsets()
         fetched = {number: found for number, found in poll.fetched.items() if offsets.get(number) == found.start}
         drafts = await asyncio.get_running_loop().run_in_executor(self._model_thread, self._punctuate, fetched)
-        await asyncio.gather(*(self._commit(number) for number in self._owned))
-        await self._send_drafts(drafts)
+        await self._finish_commits()
+        self._start_commits(fetched, drafts)
         now_ms = time.time() * 1000
         self._reading = fetched.keys() == poll.assigned and all(now_ms - f.at_ms < _FRESH_MS for f in fetched.values())
         if self._reading or any(found.records for found in fetched.values()):
             self._worked_at = time.monotonic()
-        metrics.observe(fetched, sum(partition.table.open_sessions for partition, _ in self._owned.values()))
 
     async def close(self) -> None:
         """Save what is unsaved, unless the worker has failed. Open sessions stay open, for the next owner."""
         if not self.failure.done():
             self.fail(asyncio.CancelledError())
-            await asyncio.gather(*(self._commit(number, now=True) for number in self._owned))
+            await self._finish_commits()
+            self._start_commits({}, {}, now=True)
+            await self._finish_commits()
+        elif self._commits:
+            self._commits.cancel()
         await asyncio.gather(*map(self._drop, list(self._owned)))
         if self._drafter:
             await transactions.close(self._drafter)
@@ -90,9 +95,9 @@ class Agent:
     async def _follow_assignment(self, poll: Poll) -> None:
         """A partition that stays through a rebalance keeps its caches. If another worker had it in between, this
         one's writer is fenced, so its next commit fails and the partition is restored."""
-        await asyncio.gather(
-            *map(self._drop, self._owned.keys() - poll.assigned | poll.out_of_range & self._owned.keys())
-        )
+        if gone := {number for number in self._owned if number not in poll.assigned or number in poll.out_of_range}:
+            self._lost |= gone
+            await self._finish_commits()
         self._failing_since = {number: at for number, at in self._failing_since.items() if number in poll.assigned}
         if poll.rebalances != self._rebalances:
             self._rebalances = poll.rebalances
@@ -139,17 +144,36 @@ class Agent:
                 drafts.setdefault(place, []).extend(records)
         return drafts
 
-    async def _commit(self, number: int, *, now: bool = False) -> None:
+    def _start_commits(self, fetched: dict[int, Fetched], drafts: Writes, *, now: bool = False) -> None:
+        """Each transaction is taken whole here, so the model may work on the next poll while they are written."""
+        taken = {number: partition.take_transaction(now=now) for number, (partition, _) in self._owned.items()}
+        open_sessions = sum(partition.table.open_sessions for partition, _ in self._owned.values())
+
+        async def commit_all() -> None:
+            await asyncio.gather(*(self._commit(number, transaction) for number, transaction in taken.items()))
+            await self._send_drafts(drafts)
+            metrics.observe(fetched, open_sessions)
+
+        self._commits = asyncio.create_task(commit_all())
+
+    async def _finish_commits(self) -> None:
+        """A partition whose commit failed is dropped, with all that it has worked out since."""
+        if self._commits:
+            await self._commits
+        await asyncio.gather(*map(self._drop, self._lost & self._owned.keys()))
+        self._lost.clear()
+
+    async def _commit(self, number: int, transaction: Transaction | None) -> None:
         partition, writer = self._owned[number]
-        if writes := partition.take_transaction(now=now):
+        if transaction:
             try:
-                await writer.commit(writes)
+                await writer.commit(transaction.writes)
             except (KafkaError, TimeoutError) as error:
                 self._note_failure(number, "commit", error)
-                await self._drop(number)
+                self._lost.add(number)
                 return
-            partition.committed(writes)
-        if partition.next_offset == partition.committed_offset and (writes or not partition.lag):
+            partition.committed(transaction)
+        if transaction or (partition.next_offset == partition.committed_offset and not partition.lag):
             self._failing_since.pop(number, None)
 
     def _note_failure(self, number: int, action: str, error: Exception) -> None:

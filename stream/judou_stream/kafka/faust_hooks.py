@@ -23,6 +23,7 @@ from judou_stream.kafka.cluster import client_options
 from judou_stream.settings import Settings
 
 _POLL_MS = 100
+_TOP_UP_MS = 5
 _POLL_RECORDS = 2048
 _POLL_BYTES = 2**20
 
@@ -94,10 +95,7 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
             if self._positions.pop(tp.partition, None) != start:
                 consumer.seek(tp, start)
         try:
-            # With no partition named, it would read them all.
-            found = await consumer.getmany(
-                *starts or [TopicPartition(topic, -1)], timeout_ms=_POLL_MS, max_records=_POLL_RECORDS
-            )
+            found = await _fetch(consumer, [*starts] or [TopicPartition(topic, -1)])  # none would mean all
         except OffsetOutOfRangeError as error:
             poll.out_of_range = {tp.partition for tp, offset in error.args[0].items() if starts.get(tp) == offset}
             return poll
@@ -114,6 +112,16 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
         with contextlib.suppress(KafkaError, TimeoutError):
             commit = self._ensure_consumer().commit({TopicPartition(topic, p): n for p, n in offsets.items()})
             await asyncio.wait_for(commit, 1)
+
+
+async def _fetch(consumer: Any, partitions: list[TopicPartition]) -> dict[TopicPartition, list[ConsumerRecord]]:
+    """What aiokafka has ready dates from the last poll. Taking it starts a new fetch, which is worth a short wait."""
+    found: dict[TopicPartition, list[ConsumerRecord]] = await consumer.getmany(*partitions, max_records=_POLL_RECORDS)
+    if room := _POLL_RECORDS - sum(map(len, found.values())):
+        fresh = await consumer.getmany(*partitions, timeout_ms=_TOP_UP_MS if found else _POLL_MS, max_records=room)
+        for tp, records in fresh.items():
+            found.setdefault(tp, []).extend(records)
+    return found
 
 
 def _fetched(consumer: Any, tp: TopicPartition, start: int, end: int, records: list[ConsumerRecord]) -> Fetched:

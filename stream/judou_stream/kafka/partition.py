@@ -2,9 +2,10 @@
 
 import logging
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from aiokafka import ConsumerRecord
 
@@ -26,6 +27,12 @@ log = logging.getLogger(__name__)
 _LAPSE_MS = 1000  # a longer time between two sightings of the input's end is a backlog or an outage, not quiet
 _CHECKPOINT_SECONDS = 1.0  # input that published nothing is committed this seldom: it can always be read again
 _KEY_BYTES = 1024  # of a rejected record's key that are passed on
+
+
+class Transaction(NamedTuple):
+    writes: Writes
+    next_offset: int
+    reasons: list[str]  # of its sentences
 
 
 class Partition:
@@ -105,13 +112,14 @@ class Partition:
                 self._reasons.append(output.reason)
         return drafts
 
-    def take_transaction(self, *, now: bool = False) -> Writes:
+    def take_transaction(self, *, now: bool = False) -> Transaction | None:
         """The output with the state that produced it, or nothing if there is no need to commit yet."""
         unsaved = self._changed or self.next_offset != self.committed_offset
         due = now or time.monotonic() - self._committed_at >= _CHECKPOINT_SECONDS
         if not (self._writes or (unsaved and due)):
-            return {}
+            return None
         writes, self._writes = self._writes, defaultdict(list)
+        reasons, self._reasons = self._reasons, []
         records = writes[self._settings.state_topic, self.number]
         for session_id in self._changed:
             session = self.table.sessions.get(session_id)
@@ -121,14 +129,13 @@ class Partition:
         source = self._settings.segments_topic
         checkpoint = state.Checkpoint(source, self._counts[source], self.next_offset, self.table.next_epoch)
         records.append((state.CHECKPOINT_KEY, state.pack(checkpoint)))
-        return writes
+        return Transaction(writes, self.next_offset, reasons)
 
-    def committed(self, writes: Writes) -> None:
-        self.committed_offset, self._committed_at = self.next_offset, time.monotonic()
-        metrics.REJECTS.inc(len(writes.get(self._beside(self._settings.rejected_topic), ())))
-        for reason in set(self._reasons):
-            metrics.SENTENCES.labels(reason).inc(self._reasons.count(reason))
-        self._reasons.clear()
+    def committed(self, transaction: Transaction) -> None:
+        self.committed_offset, self._committed_at = transaction.next_offset, time.monotonic()
+        metrics.REJECTS.inc(len(transaction.writes.get(self._beside(self._settings.rejected_topic), ())))
+        for reason, count in Counter(transaction.reasons).items():
+            metrics.SENTENCES.labels(reason).inc(count)
 
     def _read(self, record: ConsumerRecord) -> list[Segment]:
         identify = partial(session_of, record.key, partitions=self._counts[self._settings.segments_topic])

@@ -1,0 +1,23 @@
+"""A broker and topics for the benchmarks that need them."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from judou import Segment
+from support.apache_kafka import ApacheKafka
+from support.deployment import Deployment
+
+
+@contextmanager
+def broker() -> Iterator[ApacheKafka]:
+    with tempfile.TemporaryDirectory() as folder, ApacheKafka(folder) as kafka:
+        yield kafka
+
+
+def send(deployment: Deployment, segments: list[Segment], *, wait: bool = True) -> None:
+    for segment in segments:
+        deployment.send_raw((segment.session_id or "").encode(), msgspec.msgpack.encode(segment), flush=False)
+    deployment.producer.flush(120 if wait else 0)

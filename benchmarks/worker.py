@@ -1,0 +1,78 @@
+"""The worker through Apache Kafka, with transactions: throughput, delay and idle memory."""
+
+import time
+from argparse import Namespace
+from itertools import chain, islice
+from statistics import quantiles
+
+from benchmarks.cluster import broker, send
+from benchmarks.common import Text, resident_mb, row, seconds
+from judou import Punctuator, Segment
+from support.apache_kafka import ApacheKafka
+from support.commands import Background, wait_for
+from support.deployment import Deployment
+
+_SESSIONS, _ROUNDS = 256, 160
+_PACED_SECONDS, _WARM_UP_SECONDS = 23, 3
+
+
+def run(text: Text, arguments: Namespace) -> None:
+    rounds = list(islice(text.rounds(_SESSIONS, 3), _ROUNDS))
+    engine, settled_by = Punctuator().engine(), {}
+
+    def bare() -> None:
+        for n, segments in enumerate(rounds):
+            settled_by.update({(s.session_id, s.seq): n for s in engine.feed(segments, 0)})
+
+    bare_rate = _SESSIONS * _ROUNDS / seconds(bare)
+    row("The bare engine", f"{bare_rate:,.0f} segments/s")
+    with broker() as kafka:
+        peak = _throughput(kafka, rounds, 1, bare_rate)
+        _throughput(kafka, rounds, 2, bare_rate)
+        _delay(kafka, rounds, settled_by, peak / 2)
+
+
+def _total(workers: list[Background], metric: str) -> float:
+    time.sleep(0.1)
+    return sum(worker.metric(metric) for worker in workers)
+
+
+def _throughput(kafka: ApacheKafka, rounds: list[list[Segment]], count: int, bare_rate: float) -> float:
+    with Deployment(kafka.address, kafka.folder) as deployment:
+        workers = [deployment.worker().ready() for _ in range(count)]
+        wait_for(lambda: all(worker.metric("judou_partitions") == 4 / count for worker in workers))
+        idle_mb, segments = resident_mb(workers[0].process.pid), list(chain(*rounds))
+        cpu, began = _total(workers, "process_cpu_seconds_total"), time.perf_counter()
+        send(deployment, segments)
+        wait_for(lambda: _total(workers, "judou_batch_records_sum") == len(segments), 300)
+        rate = len(segments) / (time.perf_counter() - began)
+        per_core = len(segments) / (_total(workers, "process_cpu_seconds_total") - cpu)
+    shares = f"{per_core:,.0f} for each second of its CPU, {per_core / bare_rate:.0%} of the bare engine"
+    row(f"{count} worker(s), from a backlog", f"{rate:,.0f} segments/s", shares, f"{idle_mb:.0f} MB idle")
+    return rate
+
+
+def _delay(
+    kafka: ApacheKafka, rounds: list[list[Segment]], settled_by: dict[tuple[str, int], int], rate: float
+) -> None:
+    """Marks do not depend on load, so the bare engine's run tells which segment settles each sentence."""
+    with Deployment(kafka.address, kafka.folder) as deployment:
+        deployment.worker("--short-quiet-ms", 30_000).ready()
+        subscriber, segments = deployment.subscribe(), list(chain(*rounds))[: int(rate * _PACED_SECONDS)]
+        sent_at: list[float] = []
+        delays, began = [], time.perf_counter()
+        while (now := time.perf_counter()) < began + len(segments) / rate + 2:
+            due = segments[len(sent_at) : int((now - began) * rate)]
+            sent_at += [now] * len(due)
+            send(deployment, due, wait=False)
+            for sentence in subscriber.poll(0.003):
+                place = settled_by[sentence["session_id"], sentence["seq"]] * _SESSIONS + int(sentence["session_id"])
+                if sent_at[place] > began + _WARM_UP_SECONDS:
+                    delays.append(1000 * (time.perf_counter() - sent_at[place]))
+    cuts = quantiles(delays, n=100)
+    row(
+        f"Segment to subscriber at {rate:,.0f} segments/s",
+        f"median {cuts[49]:.0f} ms",
+        f"p99 {cuts[98]:.0f} ms",
+        f"{len(delays):,} sentences",
+    )
