@@ -60,9 +60,16 @@ class Vocabulary:
         form = spelling(word)
         return self._ids.get(form) or self._ids[stand_in(form)]
 
-    def ngram_rows(self, ids: NDArray[np.integer]) -> NDArray[np.int64]:
-        """Table rows, shaped [..., token, order], for ids led by `HISTORY` earlier ones. Row 0 is "unknown"."""
+    def ngram_rows(self, ids: NDArray[np.integer], apart: NDArray[np.bool_] | None = None) -> NDArray[np.int64]:
+        """Table rows, shaped [..., token, order], for ids led by `HISTORY` earlier ones. Row 0 is "unknown".
+
+        `apart` marks the tokens that form no n-gram with the token after them.
+        """
         keys = np.stack([ngram_keys(ids, order) for order in ORDERS], axis=-1)
         rows = self.ngrams.searchsorted(keys, side="right") - 1
         rows[self.ngrams[rows] != keys] = 0
+        if apart is not None:
+            for column, order in enumerate(ORDERS):
+                for back in range(1, order):
+                    rows[..., back:, column][apart[..., :-back]] = 0
         return rows

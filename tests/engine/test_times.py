@@ -1,3 +1,7 @@
+import re
+
+import pytest
+
 from judou import Word
 from support.scripted import scripted, texts
 
@@ -49,18 +53,19 @@ def test_times_never_run_backwards():
 
 
 def with_pause(punctuator, before, after, pause_ms):
-    session, middle = punctuator.session(), 200 * len(before)
-    timed = [(c, 200 * n + pause_ms * (n >= len(before))) for n, c in enumerate(before + after)]
-    listed = words(*((c, start, start + 200) for c, start in timed))
-    outputs = session.feed(before, words=listed[: middle // 200]) + session.feed(after, words=listed[middle // 200 :])
+    session, outputs = punctuator.session(), []
+    for text, start in ((before, 0), (after, 200 * len(before) + pause_ms)):
+        outputs += session.feed(
+            text, words=words(*((c, start + 200 * n, start + 200 * (n + 1)) for n, c in enumerate(text)))
+        )
     return "".join(texts(outputs + session.end()))
 
 
 def test_a_pause_moves_the_mark(punctuator):
-    assert with_pause(punctuator, "他说不", "行就这样", 1500)[3] in "，。！"
-    assert with_pause(punctuator, "他说不行", "就这样", 1500)[:4].replace("，", "").replace("：", "") in "他说不行"
-    assert "不行，" in with_pause(punctuator, "他说不行", "就这样", 1500).replace("。", "，")
+    assert re.search("不[，。！]行", with_pause(punctuator, "他说不", "行就这样", 1500))
+    assert re.search("不行[，。！]", with_pause(punctuator, "他说不行", "就这样", 1500))
 
 
-def test_a_hesitation_inside_a_phrase_forces_no_mark(punctuator):
-    assert "的账单" in with_pause(punctuator, "我想查一下上个月的", "账单", 900)
+@pytest.mark.parametrize("pause_ms", [300, 900, 1500])
+def test_a_hesitation_inside_a_phrase_forces_no_mark(punctuator, pause_ms):
+    assert "的账单" in with_pause(punctuator, "我想查一下上个月的", "账单", pause_ms)

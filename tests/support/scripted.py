@@ -34,7 +34,7 @@ class ScriptedBackend:
     def clear(self, slot):
         pass
 
-    def step(self, ids, slots, settle):
+    def step(self, ids, slots, settle, apart=None):
         self.steps.append((*ids[:, HISTORY:].shape, settle))
         return self.table[ids[:, HISTORY:].T]
 
@@ -46,7 +46,7 @@ class WildBackend(ScriptedBackend):
         super().__init__()
         self.chance = np.random.default_rng(seed)
 
-    def step(self, ids, slots, settle):
+    def step(self, ids, slots, settle, apart=None):
         return 4 * self.chance.standard_normal(super().step(ids, slots, settle).shape, np.float32)
 
 

@@ -77,7 +77,7 @@ def test_a_killed_run_resumes_and_writes_a_model_that_has_learnt(toy):
     assert done.returncode == 0, done.stderr
     assert "resumed at step" in done.stderr and "tokens/s" in done.stderr and "dev core F1 after" in done.stderr
     files = {file.name for file in (toy / "out").iterdir() if file.is_file()}
-    assert files == {file.name for file in SHIPPED.iterdir()} - {"README.md"}
+    assert files == {file.name for file in SHIPPED.iterdir()}
     assert json.loads((toy / "out/model.json").read_text())["trained"]["steps"] == 400
     assert read_recipe(toy / "out/recipe.toml", Recipe()) == read_recipe(toy / "toy.toml", Recipe())
     assert str(Path(__file__).parents[2]).encode() not in (toy / "out/network.int8.onnx").read_bytes()

@@ -55,15 +55,17 @@ class Backend(ABC):
     def clear(self, slot: int) -> None:
         self._state[slot] = self._memory[:, slot] = self._written[slot] = 0
 
-    def step(self, ids: NDArray[np.int64], slots: NDArray[np.int64], settle: int) -> NDArray[np.float32]:
+    def step(
+        self, ids: NDArray[np.int64], slots: NDArray[np.int64], settle: int, apart: NDArray[np.bool_] | None = None
+    ) -> NDArray[np.float32]:
         """Logits [token, session, class] for ids [session, HISTORY + token]. The first `settle` join the caches.
 
         Caches that are all empty are not read. So that a session's result never depends on its company, empty
-        caches must not be mixed with others in one step.
+        caches must not be mixed with others in one step. `apart` is as for `Vocabulary.ngram_rows`.
         """
         written = self._written[slots]
         places = (written[:, None] + np.arange(settle)) % CONTEXT
-        indices = Indices(ids[:, HISTORY:], self.vocabulary.ngram_rows(ids), slots, written, places)
+        indices = Indices(ids[:, HISTORY:], self.vocabulary.ngram_rows(ids, apart), slots, written, places)
         logits = self._launch(indices, CONTEXT if written.any() else 0)
         self._written[slots] = np.minimum(written + settle, CONTEXT + (written + settle) % CONTEXT)
         return logits

@@ -14,6 +14,8 @@ from judou.options import Options
 from judou.text.guards import Guard
 from judou.vocabulary import HISTORY
 
+_WORD_BREAK_MS = 1200  # no word spans such a pause: 不 … 行 is not read as 不行
+
 
 class Lease:
     """A session's claim on a slot. It is returned when the session is dropped, and lapses if the slot is evicted."""
@@ -92,10 +94,11 @@ class Stepper:
                 jobs, windows = zip(*group[start : start + size], strict=True)
                 ids = np.array([self._ids(window) for window in windows])
                 slots = np.array([window.lease.slot for window in windows])
-                pauses = None
+                pauses = apart = None
                 if any(window.pauses for window in windows):
                     pauses = np.array([window.pauses or [UNKNOWN_PAUSE] * length for window in windows]).T
-                verdicts = self._decide(self._backend.step(ids, slots, settle), pauses)
+                    apart = pauses.T >= _WORD_BREAK_MS
+                verdicts = self._decide(self._backend.step(ids, slots, settle, apart), pauses)
                 answers += zip(jobs, verdicts.T.tolist(), strict=True)
         return answers
 

@@ -41,8 +41,8 @@ class Transcript(Struct, omit_defaults=True):
     clock_ms: int = 0
     quoted: bool = False
 
-    def append(self, segment: Segment, redo_marks: bool) -> int:
-        """Add a segment's text. Returns how many of the old tokens are left as they were."""
+    def append(self, segment: Segment, redo_marks: bool) -> None:
+        """Add a segment's text. The tokens that it adds or changes are left without verdicts."""
         words, gaps = tokenize(segment.text or "")
         if not self.gaps:
             self.gaps = [""]
@@ -64,7 +64,6 @@ class Transcript(Struct, omit_defaults=True):
             for index in range(kept, len(self.words)):
                 gap = without_marks(self.gaps[index])
                 self.gaps[index] = join_gaps(self.words[index - 1], gap, "", self.words[index]) if index else gap
-        return kept
 
     def _add_spans(self, spans: list[Span] | None, count: int) -> None:
         self.spans += [None] * (len(self.words) - len(self.spans))

@@ -57,5 +57,7 @@ def join_gaps(before: str, trailing: str, leading: str, after: str) -> str:
     if has_mark(trailing):
         leading = _MARKS.sub("", leading)
     gap = trailing + leading
-    would_fuse = gap.isascii() and " " not in gap and _LETTER.match(before[-1]) and _LETTER.match(after)
+    would_fuse = (
+        gap.isascii() and " " not in gap and (before[-1] in "%+#" or _LETTER.match(before[-1])) and _LETTER.match(after)
+    )
     return gap + " " if would_fuse else gap

@@ -1,0 +1,33 @@
+"""What users have stored must open in every later release. Never regenerate the files beside this one."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from judou import Punctuator, Segment
+from judou_stream.kafka import state
+from judou_stream.recognisers.common import Notes
+from support.scripted import scripted
+
+HERE = Path(__file__).parent
+
+
+def test_state_of_format_1():
+    records = json.loads((HERE / "state-1.json").read_text())
+    stored = state.parse({key.encode(): bytes.fromhex(value) for key, value in records.items()})
+    assert stored.checkpoint == state.Checkpoint("asr.segments", partitions=4, next_offset=17, next_epoch=2)
+    assert stored.notes == {"call": Notes(guess="one", taken=3, offset_ms=900)}
+    engine = scripted().engine()
+    for session_id, session in stored.sessions.items():
+        engine.table.restore(session_id, session, 0)
+    assert engine.feed([Segment(session_id="done", text="好", seq=1, end=True)], 0) == []  # a retry
+    (sentence,) = engine.end(0)
+    assert (sentence.seq, sentence.text) == (1, "你呢，看《红楼梦》，用iPhone。")
+    assert (sentence.speaker, sentence.meta, sentence.start_ms, sentence.end_ms) == ("A", {"n": 1}, 600, 2600)
+
+
+@pytest.mark.parametrize("precision", ["fast", "fp32"])
+def test_a_model_folder_of_format_1(precision):
+    punctuator = Punctuator(HERE / "model-1", device="cpu", precision=precision)
+    assert punctuator.punctuate("好的我马上帮您查一下你们还有别的问题吗") == "好的，我马上帮您查一下。你们还有别的问题吗？"
