@@ -166,7 +166,8 @@ class Harness:
     def replace_crashed(self):
         for worker in [worker for worker in self.workers if worker.process.poll() is not None]:
             self.workers.remove(worker)
-            self.crashes.append(worker.output())
+            if not worker.output().startswith("judou: cannot reach"):  # it was started while the broker was down
+                self.crashes.append(worker.output())
         if not self.workers:
             self.join()
 
