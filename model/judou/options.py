@@ -33,7 +33,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     long_quiet_ms: Annotated[int, Meta(ge=1, description="quiet that closes any sentence")] = 30_000
     session_idle_ms: Annotated[int, Meta(ge=1, description="time with no segment that ends a session")] = 600_000
     max_sessions: Annotated[int, Meta(ge=1, description="open sessions, beyond which the idlest is ended")] = 100_000
-    drafts: Annotated[bool, Meta(description="publish the punctuated text after the last sentence")] = False
+    drafts: Annotated[bool, Meta(description="publish guesses at the text that is not yet a sentence")] = False
     draft_interval_ms: Annotated[int, Meta(ge=0, description="the least time between a session's drafts")] = 200
     end_records: Annotated[bool, Meta(description="publish a record when a session has ended")] = False
     word_times: Annotated[bool, Meta(description="list `words` even where their times are only interpolated")] = False

@@ -97,9 +97,9 @@ class LiveSession:
     """One stream of speech. Each call returns what it decided, often nothing.
 
     >>> session = Punctuator().session()
-    >>> sentences = session.feed("我们打算把发布会") + session.feed("推迟到下周三") + session.end()
+    >>> sentences = session.feed("他们准备把仓库") + session.feed("搬到城东") + session.end()
     >>> [sentence.text for sentence in sentences]
-    ['我们打算把发布会推迟到下周三。']
+    ['他们准备把仓库搬到城东。']
     """
 
     def __init__(self, engine: Engine, session_id: str) -> None:

@@ -59,7 +59,7 @@ class Sentence(Struct, frozen=True, omit_defaults=True):
 
 
 class Draft(Struct, frozen=True, tag_field="type", tag="draft"):
-    """The punctuated text after the last sentence, with the `seq` that it will take. An empty one clears it."""
+    """A guess at the unpublished text. `seq` is that of the sentence to come, and empty `text` withdraws the guess."""
 
     session_id: str
     epoch: int

@@ -71,7 +71,7 @@ def start(*arguments):
 
 def test_a_live_pipe_closes_a_sentence_on_quiet_and_ctrl_c_is_quiet():
     with start("pipe", "--short-quiet-ms", "200", "--long-quiet-ms", "1000") as process:
-        process.stdin.write(json_lines([{"session_id": "s", "text": "请问还有别的需要吗"}]).encode())
+        process.stdin.write(json_lines([{"session_id": "s", "text": "请问您现在方便接电话吗"}]).encode())
         process.stdin.flush()
         sentence = json.loads(process.stdout.readline())
         assert (sentence["text"][-2:], sentence["reason"]) == ("吗？", "quiet")
@@ -123,6 +123,7 @@ def test_evaluate_prints_each_mark(tmp_path):
         (["punctuate", "--model", "absent"], "absent is not a whole model folder"),
         (["punctuate", "--encoding", "klingon"], "--encoding"),
         (["--config", "absent.toml", "pipe"], "absent.toml: No such file"),
+        (["tail", "--topic", "sentenses"], "--topic is sentences"),
         (["train", "--data", ".", "--output", ".", "--minutes", "0"], "--minutes"),
     ],
 )

@@ -1,5 +1,7 @@
 """When sentences close. In the script, 了 takes 。, 吗 ？ and 呢 ，."""
 
+import sys
+
 import msgspec
 
 from judou import Segment, SessionEnd
@@ -12,8 +14,8 @@ def closed(outputs):
 
 def test_a_segments_end_is_not_a_sentences_end():
     session = scripted().session()
-    assert session.feed("我们打算把发布会") + session.feed("推迟到下周三") == []
-    assert closed(session.end()) == [("我们打算把发布会推迟到下周三。", "end")]
+    assert session.feed("他们准备把仓库") + session.feed("搬到城东") == []
+    assert closed(session.end()) == [("他们准备把仓库搬到城东。", "end")]
 
 
 def test_a_sure_end_is_published_two_tokens_later():
@@ -24,10 +26,10 @@ def test_a_sure_end_is_published_two_tokens_later():
 
 def test_a_short_quiet_closes_only_a_complete_sentence():
     session = scripted().session()
-    assert session.feed("还有别的需要吗", now_ms=0) + session.tick(1999) == []
-    assert closed(session.tick(2000)) == [("还有别的需要吗？", "quiet")]
-    assert session.feed("我们打算把", now_ms=3000) + session.tick(32_999) == []
-    assert closed(session.tick(33_000)) == [("我们打算把。", "quiet")]
+    assert session.feed("现在方便接电话吗", now_ms=0) + session.tick(1999) == []
+    assert closed(session.tick(2000)) == [("现在方便接电话吗？", "quiet")]
+    assert session.feed("他们准备把", now_ms=3000) + session.tick(32_999) == []
+    assert closed(session.tick(33_000)) == [("他们准备把。", "quiet")]
 
 
 def test_an_unchanged_partial_and_an_empty_final_are_not_activity():
@@ -44,11 +46,11 @@ def test_an_unchanged_partial_and_an_empty_final_are_not_activity():
 
 def test_a_sentence_never_spans_two_speakers():
     session = scripted().session()
-    outputs = session.feed("您的尾号是", speaker="A") + session.feed("八八", speaker="B") + session.feed("零六")
+    outputs = session.feed("房间号是", speaker="A") + session.feed("五一", speaker="B") + session.feed("零二")
     outputs += session.feed("好的", speaker="A") + session.end()
     assert [(s.speaker, s.text, s.reason) for s in outputs] == [
-        ("A", "您的尾号是。", "speaker"),
-        ("B", "八八零六。", "speaker"),
+        ("A", "房间号是。", "speaker"),
+        ("B", "五一零二。", "speaker"),
         ("A", "好的。", "end"),
     ]
 
@@ -56,7 +58,7 @@ def test_a_sentence_never_spans_two_speakers():
 def test_endless_speech_is_cut_by_length_and_its_state_stays_small():
     engine, outputs, sizes = scripted().engine(), [], []
     for n in range(1500):
-        outputs += engine.feed([Segment(session_id="s", text="然后那个", seq=n, meta={"n": n})], 0)
+        outputs += engine.feed([Segment(session_id="s", text="就是这个", seq=n, meta={"n": n})], 0)
         sizes.append(len(msgspec.msgpack.encode(engine.table.sessions["s"].state)))
     assert {output.reason for output in outputs} == {"length"}
     assert max(len(output.text) for output in outputs) <= 151
@@ -78,9 +80,9 @@ def test_a_word_or_a_run_of_marks_that_never_ends_is_cut_too():
 
 def test_an_idle_session_ends_and_its_standing_partial_is_taken():
     engine = scripted(end_records=True).engine()
-    engine.feed([Segment(session_id="s", text="好的我查", final=False)], 0)
+    engine.feed([Segment(session_id="s", text="稍后回电", final=False)], 0)
     sentence, end = engine.feed([], 600_000)
-    assert (sentence.text, sentence.reason, end) == ("好的我查。", "end", SessionEnd("s", sentence.epoch, 1))
+    assert (sentence.text, sentence.reason, end) == ("稍后回电。", "end", SessionEnd("s", sentence.epoch, 1))
     assert engine.table.sessions == {}
 
 
@@ -96,3 +98,15 @@ def test_confidence_is_lower_for_an_end_that_the_model_did_not_choose():
     session = scripted().session()
     sure, forced = session.feed("他来了我们打算", now_ms=0) + session.tick(30_000)
     assert sure.confidence > 0.9 > 0.1 > forced.confidence
+
+
+def test_nothing_is_left_of_sessions_that_never_end_once_they_expire():
+    engine = scripted().engine()
+    engine.feed([Segment(session_id="warm", text="喂", end=True)], 0)
+    before = sys.getallocatedblocks()
+    engine.feed((Segment(session_id=str(n), text="喂", seq=0) for n in range(20_000)), 0)
+    held = sys.getallocatedblocks() - before
+    assert len(engine.feed([], 600_000)) == 20_000
+    engine.feed([], 1_000_000)
+    engine._stepper._backend.steps.clear()
+    assert sys.getallocatedblocks() - before < held / 20

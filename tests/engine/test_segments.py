@@ -12,8 +12,8 @@ def run(*segments, **options):
 
 
 def test_latin_words_stay_apart_unless_the_segment_continues():
-    assert texts(run({"text": "跑 smoke"}, {"text": "test 用iPh"}, {"text": "one", "continues": True})) == [
-        "跑 smoke test 用iPhone。"
+    assert texts(run({"text": "跑 unit"}, {"text": "test 用iPh"}, {"text": "one", "continues": True})) == [
+        "跑 unit test 用iPhone。"
     ]
     assert texts(run({"text": "是3."}, {"text": "85", "continues": True}, existing_marks="redo")) == ["是3.85。"]
 
@@ -23,9 +23,9 @@ def test_a_mark_that_opens_a_segment_belongs_to_the_text_before_it():
 
 
 def test_only_the_final_text_is_published():
-    partials = [{"text": text, "final": False} for text in ("好的我", "好的我查一下")]
-    assert texts(run(*partials, {"text": "好的我看一下"})) == ["好的我看一下。"]
-    assert texts(run(*partials, {"end": True})) == ["好的我查一下。"]
+    partials = [{"text": text, "final": False} for text in ("稍后给", "稍后给您灰电")]
+    assert texts(run(*partials, {"text": "稍后给您回电"})) == ["稍后给您回电。"]
+    assert texts(run(*partials, {"end": True})) == ["稍后给您灰电。"]
     assert texts(run(*partials, {"text": ""})) == []
 
 

@@ -35,8 +35,8 @@ def test_without_words_times_are_shared_out_within_the_segment():
 
 def test_words_that_disagree_with_the_text_give_way_to_the_segments_times():
     session = scripted().session()
-    session.feed("涨12.5%", start_ms=100, end_ms=2000, words=words(("涨", 300, 400), ("百分之十二点五", 400, 1500)))
-    assert spans(session.end()) == [("涨12.5%。", 100, 2000)]
+    session.feed("涨7.5%", start_ms=100, end_ms=2000, words=words(("涨", 300, 400), ("百分之七点五", 400, 1500)))
+    assert spans(session.end()) == [("涨7.5%。", 100, 2000)]
 
 
 def test_a_continued_word_spans_both_segments():
@@ -62,10 +62,10 @@ def with_pause(punctuator, before, after, pause_ms):
 
 
 def test_a_pause_moves_the_mark(punctuator):
-    assert re.search("不[，。！]行", with_pause(punctuator, "他说不", "行就这样", 1500))
-    assert re.search("不行[，。！]", with_pause(punctuator, "他说不行", "就这样", 1500))
+    assert re.search("好[，。！]吃", with_pause(punctuator, "你说好", "吃就多买点", 1500))
+    assert re.search("好吃[，。！]", with_pause(punctuator, "你说好吃", "就多买点", 1500))
 
 
 @pytest.mark.parametrize("pause_ms", [300, 900, 1500])
 def test_a_hesitation_inside_a_phrase_forces_no_mark(punctuator, pause_ms):
-    assert "的账单" in with_pause(punctuator, "我想查一下上个月的", "账单", pause_ms)
+    assert "的钥匙" in with_pause(punctuator, "请帮我拿一下桌子上的", "钥匙", pause_ms)

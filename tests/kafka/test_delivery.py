@@ -78,24 +78,24 @@ def test_quiet_closes_a_sentence_and_drafts_and_end_records_are_published(deploy
         "2000",
     ]
     deployment.worker(*flags).ready()
-    deployment.send({"session_id": "a", "text": "请问还有别的需要吗", "speaker": "客服", "meta": {"call": 7}})
+    deployment.send({"session_id": "a", "text": "请问您现在方便接电话吗", "speaker": "客服", "meta": {"call": 7}})
     sentence, end = deployment.subscribe().until_count(2)
     assert (sentence["reason"], sentence["speaker"], sentence["meta"]) == ("quiet", "客服", {"call": 7})
     assert end == {"type": "end", "session_id": "a", "epoch": sentence["epoch"], "seq": 1}
     shown, cleared = deployment.subscribe("drafts").until_count(2)
-    assert (spoken(shown["text"]), shown["seq"], cleared["text"]) == ("请问还有别的需要吗", 0, "")
+    assert (spoken(shown["text"]), shown["seq"], cleared["text"]) == ("请问您现在方便接电话吗", 0, "")
 
 
 def test_a_backlog_and_a_frozen_worker_cause_no_false_quiet(deployment):
     deployment.create("segments", partitions=1)
     filler = [segment for n in range(150) for segment in segments_of(f"f{n}", spoken(paragraph(n, 30)), n)]
     deployment.send(
-        {"session_id": "a", "text": "我们打算把"}, *filler, {"session_id": "a", "text": "会议", "end": True}
+        {"session_id": "a", "text": "他们准备把"}, *filler, {"session_id": "a", "text": "会议", "end": True}
     )
     worker = deployment.worker("--short-quiet-ms", "500", "--long-quiet-ms", "1500")
     subscriber = deployment.subscribe()
     subscriber.until_ended(151)
-    deployment.send({"session_id": "b", "text": "我们打算把"})
+    deployment.send({"session_id": "b", "text": "他们准备把"})
     wait_for(lambda: worker.metric("judou_open_sessions") == 1)
     worker.process.send_signal(signal.SIGSTOP)
     time.sleep(2)

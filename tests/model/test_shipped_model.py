@@ -23,7 +23,7 @@ def test_it_punctuates_plain_speech_well(punctuator, streamed):
 
 
 def test_traditional_characters_get_the_same_marks(punctuator):
-    mixed, simplified = "這個方案我觉得可以你們那边呢", "这个方案我觉得可以你们那边呢"
+    mixed, simplified = "這間教室有点冷請問誰能把门關上", "这间教室有点冷请问谁能把门关上"
     assert punctuator.punctuate(mixed).translate(str.maketrans(mixed, simplified)) == punctuator.punctuate(simplified)
 
 
@@ -33,8 +33,8 @@ def test_full_width_digits_get_the_same_marks(punctuator):
 
 
 def test_numbers_stay_whole(punctuator):
-    result = punctuator.punctuate("利率3.85%下午14:30前转1,200元到v2.1账户")
-    assert all(number in result for number in ("3.85%", "14:30", "1,200", "v2.1"))
+    result = punctuator.punctuate("版本v3.2明早09:15上线覆盖12,500台设备占比7.25%")
+    assert all(number in result for number in ("v3.2", "09:15", "12,500", "7.25%"))
 
 
 def test_a_long_text_is_as_good_at_its_end_as_at_its_start(punctuator):

@@ -30,4 +30,6 @@ def test_state_of_format_1():
 @pytest.mark.parametrize("precision", ["fast", "fp32"])
 def test_a_model_folder_of_format_1(precision):
     punctuator = Punctuator(HERE / "model-1", device="cpu", precision=precision)
-    assert punctuator.punctuate("好的我马上帮您查一下你们还有别的问题吗") == "好的，我马上帮您查一下。你们还有别的问题吗？"
+    assert (
+        punctuator.punctuate("好的我马上帮您查一下你们还有别的问题吗") == "好的，我马上帮您查一下。你们还有别的问题吗？"
+    )

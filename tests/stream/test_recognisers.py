@@ -44,9 +44,13 @@ def test_whispers_whole_result_is_a_whole_session():
 
 
 def test_marks_inside_a_segment_stay_and_the_one_at_its_end_can_be_kept():
-    messages = [funasr("offline", "您好，我想查。"), funasr("offline", "“账单。”"), funasr("offline", "？好")]
-    assert texts(run("funasr", messages)) == ["您好，我想查“账单”？", "好。"]
-    assert texts(run("funasr", messages, keep_end_marks=True))[0] == "您好，我想查。"
+    messages = [funasr("offline", "喂，我要退。"), funasr("offline", "“车票。”"), funasr("offline", "？好")]
+    assert texts(run("funasr", messages)) == ["喂，我要退“车票”？", "好。"]
+    assert texts(run("funasr", messages, keep_end_marks=True))[0] == "喂，我要退。"
+
+
+def test_sensevoices_tags_go_and_its_emoji_stay_whole():
+    assert texts(run("sensevoice", [{"text": "<|zh|><|HAPPY|><|BGM|><|woitn|>真好👩🏽‍🚀上天"}])) == ["真好👩🏽‍🚀上天。"]
 
 
 def test_deltas_that_are_never_replaced_are_not_lost():

@@ -14,7 +14,7 @@ from judou.options import Options
 from judou.text.guards import Guard
 from judou.vocabulary import HISTORY
 
-_WORD_BREAK_MS = 1200  # no word spans such a pause: 不 … 行 is not read as 不行
+_WORD_BREAK_MS = 1200  # no word spans such a pause: 好 … 吃 is not read as 好吃
 
 
 class Lease:

@@ -56,7 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_input(send, segments=True)
 
     tail = command("tail", "topics", "print the output topic as JSON Lines", _CLIENT)
-    tail.add_argument("--topic", default="sentences", help="sentences, drafts, rejected, or a topic's name")
+    tail.add_argument("--topic", default="sentences", help="sentences (the default), drafts or rejected")
     tail.add_argument("--new", action="store_true", help="skip what the topic holds already")
     tail.add_argument("--count", type=int, metavar="N", help="exit after this many records")
 

@@ -38,6 +38,8 @@ def tail(arguments: Namespace, settings: Settings) -> int:
         "rejected": settings.rejected_topic,
     }
     topic = named.get(arguments.topic, arguments.topic)
+    if topic not in named.values():
+        raise JudouError(f"--topic is sentences, drafts or rejected. For another name, set --sentences-topic {topic}")
 
     async def print_all() -> None:
         left = arguments.count
@@ -46,7 +48,7 @@ def tail(arguments: Namespace, settings: Settings) -> int:
                 record = await anext(records)
                 try:
                     write_lines([msgspec.json.encode(codec.decode(record.value))])
-                except JudouError as error:
+                except (JudouError, TypeError) as error:  # not all msgpack can be written as JSON
                     print(
                         f"judou: {topic}, partition {record.partition}, offset {record.offset}: {error}",
                         file=sys.stderr,

@@ -1,4 +1,4 @@
-"""The commit order, from top to bottom. Exactly-once delivery rests on this file."""
+"""Transactions, in the order of their steps. Exactly-once delivery rests on this file."""
 
 import asyncio
 import contextlib
