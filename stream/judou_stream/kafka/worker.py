@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Awaitable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from judou.errors import JudouError
 from judou.punctuator import Punctuator
@@ -32,7 +32,7 @@ class Worker(NamedTuple):
 
     async def supervise(self, work: Awaitable[object]) -> None:
         """Wait for `work`, but raise at once if the worker cannot go on."""
-        task = asyncio.ensure_future(work)
+        task: asyncio.Future[Any] = asyncio.ensure_future(work)
         try:
             await asyncio.wait([task, self.agent.failure], return_when=asyncio.FIRST_COMPLETED)
             if self.agent.failure.done():
@@ -60,7 +60,7 @@ async def running_worker(settings: Settings, punctuator: Punctuator) -> AsyncIte
     agent = Agent(settings, counts, punctuator.stepper)
     app = App(settings, agent)
     async with (
-        live_routes(settings) if settings.web else contextlib.nullcontext([]) as page,
+        live_routes(settings) as page,
         listen(settings, status_routes(lambda: agent.ready) + page) as address,
     ):
         tasks = [asyncio.create_task(job) for job in (_start(app, agent), _watch(agent, settings), _report(app, agent))]

@@ -86,6 +86,10 @@ class _Page:
 
 @contextlib.asynccontextmanager
 async def live_routes(settings: Settings) -> AsyncIterator[list[web.RouteDef]]:
+    """None, unless the page is turned on."""
+    if not settings.web:
+        yield []
+        return
     async with (
         Sender(settings) as sender,
         subscription(settings, settings.sentences_topic, from_start=False) as sentences,
