@@ -7,7 +7,8 @@ import numpy as np
 from confluent_kafka.admin import NewPartitions
 from safetensors.numpy import load_file, save_file
 
-from judou.folder import SHIPPED, TABLES
+from judou.folder import SHIPPED, WEIGHTS
+from judou.text.labels import NONE
 from judou_stream.kafka.state import CHECKPOINT_KEY
 from support.apache_kafka import free_port
 from support.commands import judou, wait_for
@@ -30,9 +31,9 @@ def test_an_unreachable_broker_is_named():
 
 def test_a_model_that_gives_no_marks_fails_the_self_check(tmp_path):
     folder = shutil.copytree(SHIPPED, tmp_path / "model")
-    tables = load_file(folder / TABLES)
-    save_file(tables | {name: np.zeros_like(tables[name]) for name in ("tokens", "ngrams")}, folder / TABLES)
-    done = judou("serve", "--model", folder, "--broker", f"127.0.0.1:{free_port()}")
+    weights = load_file(folder / WEIGHTS)
+    save_file(weights | {"head.bias": 50 * np.eye(len(weights["head.bias"]), dtype=np.float32)[NONE]}, folder / WEIGHTS)
+    done = judou("serve", "--model", folder, "--precision", "fp32", "--broker", f"127.0.0.1:{free_port()}")
     assert done.returncode == 1 and "self-check failed" in done.stderr
 
 
