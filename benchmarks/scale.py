@@ -20,11 +20,9 @@ def run(text: Text, arguments: Namespace) -> None:
         engine, before = punctuator.engine(), resident_mb()
         engine.feed(next(text.rounds(sessions, 104)), 0)  # fills the contexts
         cost = _cost_us(engine, list(islice(text.rounds(sessions, 3), max(10_000 // sessions, 2))))
-        row(
-            f"{sessions:,} sessions",
-            cost,
-            f"{(resident_mb() - before) * 1024 / (sessions - 1000):.0f} KB a session" * (sessions > 1000),
-        )
+        row(f"{sessions:,} sessions", cost)
+        if sessions == 10_000:  # the memory of the last 1,000 is used again
+            row("Memory", f"{(resident_mb() - before) * 1024 / (sessions - 1000):.0f} KB a session")
         engine.end()
     engine, rounds = punctuator.engine(), text.rounds(1, 3)
     first = list(islice(rounds, 2000))
