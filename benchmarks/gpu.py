@@ -15,13 +15,15 @@ from judou.backends.torch import TorchBackend
 from judou.evaluation import align, predict
 from judou.folder import open_folder
 from judou.options import Options
+from judou.vocabulary import HISTORY
 
 
 def run(text: Text, arguments: Namespace) -> None:
     folder, options = open_folder(), Options(device="cuda")
     backends = {"CUDA graphs": open_backend(folder, options), "eager torch": TorchBackend(folder, options, "cuda")}
     row("GPU", torch.cuda.get_device_name())
-    ids = np.array(folder.vocabulary.ids("".join(text.lines(9, 9 * MAX_BATCH)))).reshape(MAX_BATCH, -1)
+    length = HISTORY + options.lookahead_tokens + 3
+    ids = np.array(folder.vocabulary.ids("".join(text.lines(length, length * MAX_BATCH)))).reshape(MAX_BATCH, -1)
     for name, backend in backends.items():
         step = partial(backend.step, ids, np.arange(1, MAX_BATCH + 1), 3)
         seconds(step, 5)

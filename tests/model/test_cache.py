@@ -127,7 +127,7 @@ def test_evicted_caches_are_rebuilt(punctuator):
 
 
 def test_settled_tokens_are_not_run_again():
-    punctuator = scripted()
+    punctuator = scripted(lookahead_tokens=4)
     session = punctuator.session()
     for _ in range(100):
         session.feed("他来了")
@@ -135,7 +135,7 @@ def test_settled_tokens_are_not_run_again():
 
 
 def test_a_restored_session_rebuilds_its_cache_in_one_pass():
-    punctuator = scripted()
+    punctuator = scripted(lookahead_tokens=4)
     old, new = punctuator.engine(), punctuator.engine()
     old.feed([Segment(session_id="s", text="他来了" * 70 + "我们")])
     stored = msgspec.msgpack.encode(old.table.sessions["s"].state)
@@ -146,7 +146,7 @@ def test_a_restored_session_rebuilds_its_cache_in_one_pass():
 
 
 def test_a_dropped_session_gives_its_slot_back():
-    punctuator = scripted()
+    punctuator = scripted(lookahead_tokens=4)
     for _ in range(50):
         punctuator.session().feed("一个人在家里")
     assert len(punctuator.stepper._holders) <= 2

@@ -18,9 +18,12 @@ from judou.vocabulary import HISTORY
 
 STRIDE = CONTEXT  # the most tokens that one step settles
 _INNER_LOOKAHEAD = 8  # within a long segment, where more look-ahead delays nothing
-_SURE_PERCENT = 70  # a sentence end this likely is committed early...
-_SURE_LOOKAHEAD = 2  # ...once this many tokens have followed it
-_COMPLETE_PERCENT = 25  # of a sentence end, judged with no token after it, for a short quiet to close the sentence
+#: By the tokens that have followed it, the chance from which a sentence end is committed before the whole look-ahead.
+#: The bar dips at four tokens, to publish most sentences by then. After that, little delay is left to save.
+_SURE_PERCENT = (101, 101, 70, 62, 55, 70)
+#: The chance of a sentence end from which a short quiet closes the sentence. It is low because it is judged with no
+#: token after it: 70% of true ends reach it, and 6% of places inside a phrase.
+_COMPLETE_PERCENT = 8
 _MAX_OPEN_CHARS = 8000  # with the limits on a segment, this bounds every record
 _MAX_CONTEXT_CHARS = 40  # of one token
 _MAX_PARTIAL_WORDS = 2000
@@ -172,7 +175,8 @@ class Session:
         transcript = self.state.transcript
         last = len(transcript.words) - 1
         for index in range(last - 1, transcript.committed - 1, -1):
-            sure = verdicts.end_percent(transcript.verdicts[index]) >= _SURE_PERCENT and last - index >= _SURE_LOOKAHEAD
+            needed = _SURE_PERCENT[min(last - index, len(_SURE_PERCENT) - 1)]
+            sure = verdicts.end_percent(transcript.verdicts[index]) >= needed
             gap = transcript.gaps[index + 1]
             if (sure or (gap and has_mark(gap))) and transcript.ends_at(index, self._stepper.guard):
                 return index + 1

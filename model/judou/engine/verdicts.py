@@ -36,6 +36,8 @@ _PLACE_FROM = 0.35
 #: The chance from which ！、：； stand in for their plain mark, so that each is right more often than wrong.
 _REFINE_FROM = 0.5
 _PAIR_FROM = 0.4
+#: Added to the logits. Where a comma and a full stop are close, the comma is right more often.
+_LEANING = np.array([-0.2 * (plain > COMMA) for plain in PLAIN] + [0] * sum(HEAD_SIZES[1:]), np.float32)
 
 #: What a pause after a token adds to the logits of marks inside a sentence, and of those that end one. Below zero
 #: are the two signs of no pause: the token lies inside a recognised word, or timed words run on.
@@ -66,7 +68,7 @@ class Decider:
         if pauses is not None:
             by_plain = [np.interp(pauses, _PAUSE_MS, curve) for curve in (_PAUSE_COMMA, _PAUSE_STOP)]
             logits[..., COMMA : len(MARKS)] += np.stack([by_plain[plain != COMMA] for plain in PLAIN[COMMA:]], -1)
-        odds = np.exp(np.minimum(logits, 80))
+        odds = np.exp(np.minimum(logits + _LEANING, 80))
         chances = odds / np.add.reduceat(odds, _STARTS[:-1], -1).repeat(HEAD_SIZES, -1)
         marks = chances[..., _MARKS]
         plain = np.add.reduceat(marks[..., _BY_PLAIN], _GROUP_STARTS, -1)
