@@ -19,4 +19,4 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:
-            assert re.search(rf"(?im)^#+ {anchor.replace('-', ' ')}$", target.read_text("utf-8"))
+            assert re.search(rf"(?im)^#+ {anchor.replace('-', '[ -]')}$", target.read_text("utf-8"))
