@@ -43,8 +43,8 @@ _LEANING = np.array([-0.2 * (plain > COMMA) for plain in PLAIN] + [0] * sum(HEAD
 #: are the two signs of no pause: the token lies inside a recognised word, or timed words run on.
 INSIDE_WORD, RUNS_ON, UNKNOWN_PAUSE = -2, -1, 0
 _PAUSE_MS = (INSIDE_WORD, RUNS_ON, UNKNOWN_PAUSE, 120, 200, 400, 800, 1500)
-_PAUSE_COMMA = (-2.0, -0.6, 0.0, 0.0, 1.9, 2.5, 2.6, 4.6)
-_PAUSE_STOP = (-2.0, -1.0, 0.0, 0.0, 1.0, 2.6, 3.6, 5.4)
+_PAUSE_COMMA = (-2.0, -0.6, 0.0, 0.0, 1.9, 2.5, 2.6, 3.8)
+_PAUSE_STOP = (-2.0, -1.0, 0.0, 0.0, 1.0, 2.6, 3.8, 5.9)
 
 _STARTS = [0, *accumulate(HEAD_SIZES)]
 _MARKS, _OPENERS, _CLOSERS, _PARAGRAPHS = map(slice, _STARTS, _STARTS[1:])
