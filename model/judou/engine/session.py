@@ -22,7 +22,7 @@ _INNER_LOOKAHEAD = 8  # within a long segment, where more look-ahead delays noth
 #: The bar dips at four tokens, to publish most sentences by then. After that, little delay is left to save.
 _SURE_PERCENT = (101, 101, 70, 62, 55, 70)
 #: The chance of a sentence end from which a short quiet closes the sentence. It is low because it is judged with no
-#: token after it: 70% of true ends reach it, and 6% of places inside a phrase.
+#: token after it: roughly 70% of true ends reach it, and 6% of places inside a phrase.
 _COMPLETE_PERCENT = 8
 _MAX_OPEN_CHARS = 8000  # with the limits on a segment, this bounds every record
 _MAX_CONTEXT_CHARS = 40  # of one token

@@ -3,13 +3,13 @@
 import regex
 
 from judou.text.labels import NONE, SENTENCE_ENDS, mark_of
-from judou.text.tokens import LETTER
+from judou.text.tokens import LETTER, WRITTEN_MARKS
 
 _OPENER = r"[\p{Ps}\p{Pi}]"
 _LEAD = regex.compile(rf"(?r)(?:{_OPENER}|(?<=\s)['\"]|\s)*$")
 _FIRST_OPENER = regex.compile(rf"{_OPENER}|['\"＂＇]")
 _LETTER = regex.compile(rf"{LETTER}|\p{{M}}|-\d", regex.VERSION1)
-_MARKS = regex.compile(r"[，。？！、：；,.?!:;．｡､﹐﹑﹒﹔﹕﹖﹗…—]+")
+_MARKS = regex.compile(f"[{WRITTEN_MARKS}]+")
 
 
 def split_gap(gap: str, quoted: bool) -> tuple[str, str]:

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import regex
 
+#: Every spelling of a mark or a pause.
+WRITTEN_MARKS = "，。？！、：；,.?!:;．｡､﹐﹑﹒﹔﹕﹖﹗…—"
 #: Punctuation that is not spoken: marks, pauses, quotes and brackets. With white space, it makes up the gaps.
-UNSPOKEN = r"""，。？！、：；,.?!:;．｡､﹐﹑﹒﹔﹕﹖﹗…—"'＂＇\p{Ps}\p{Pe}\p{Pi}\p{Pf}"""
+UNSPOKEN = WRITTEN_MARKS + r""""'＂＇\p{Ps}\p{Pe}\p{Pi}\p{Pf}"""
 #: Scripts that are written without spaces, so that each character is a token.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Bopomofo}"
 #: A character of a word in any other script, or of a number.

@@ -9,7 +9,7 @@ from judou.options import Options
 from judou_stream.settings import Settings, flag_of
 
 _MODEL = ["model", "device", "precision", "threads"]
-_TEXT = [*_MODEL, "max_sentence_tokens", "marks", "protected_phrases", "existing_marks"]
+_TEXT = [*_MODEL, "max_sentence_tokens", "marks", "protected_phrases"]
 _FORMAT = ["format", "keep_end_marks"]
 _ENGINE = list(Options.__struct_fields__)
 _SERVICE = [name for name in Settings.__struct_fields__ if name != "sasl_password"]  # other users can see flags
@@ -72,7 +72,12 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     _add_input(
-        command("punctuate", "punctuate", "punctuate text, a document a line, or an SRT or WebVTT file", _TEXT),
+        command(
+            "punctuate",
+            "punctuate",
+            "punctuate text, a document a line, or an SRT or WebVTT file",
+            [*_TEXT, "existing_marks"],
+        ),
         segments=False,
     )
 
@@ -91,7 +96,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="fine-tune a model folder, or `shipped`",
     )
 
-    evaluate = command("evaluate", "evaluate", "score a model on punctuated text", [*_TEXT[:-1], "lookahead_tokens"])
+    evaluate = command("evaluate", "evaluate", "score a model on punctuated text", [*_TEXT, "lookahead_tokens"])
     evaluate.add_argument(
         "paths", type=Path, nargs="*", metavar="FILE", help="files or folders; by default standard input"
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from judou.punctuator import Punctuator
 from judou.records import Segment
 from judou.text.gaps import split_gap
-from judou.text.render import join_sentences
+from judou.text.render import join_sentences, quoted_after
 from judou.text.tokens import tokenize
 
 _STAMP = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})[,.](\d{1,3})"
@@ -44,10 +44,10 @@ def punctuate_subtitles(punctuator: Punctuator, lines: list[str]) -> list[str]:
             owed -= len(tokens[place])
             pieces += tokens[place], gaps[place + 1]
             place += 1
-        quoted ^= "".join(pieces[:-1]).count('"') % 2 == 1
+        quoted = quoted_after(pieces[:-1], quoted)
         if place < len(tokens) and len(pieces) > 1:
             pieces[-1], lead = split_gap(pieces[-1], quoted)
-        quoted ^= pieces[-1].count('"') % 2 == 1
+        quoted = quoted_after(pieces[-1:], quoted)
         parts[index] = parts[index].replace(parts[index].strip(), "".join(pieces).strip())
     return ["".join(parts) for parts in split]
 
