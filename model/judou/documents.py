@@ -18,15 +18,15 @@ class _Record(msgspec.Struct):
     text: str
 
 
-def find_files(path: Path) -> list[Path]:
+def find_files(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
     """The file itself, or the text files under a folder."""
     if not path.exists():
         raise JudouError(f"{path} does not exist")
     if not path.is_dir():
         return [path]
-    files = sorted(file for file in path.rglob("[!.]*") if file.name.lower().endswith(SUFFIXES))
+    files = sorted(file for file in path.rglob("[!.]*") if file.name.lower().endswith(suffixes))
     if not files:
-        raise JudouError(f"{path} holds no {', '.join(SUFFIXES)} file")
+        raise JudouError(f"{path} holds no {', '.join(suffixes)} file")
     return files
 
 

@@ -50,6 +50,12 @@ class Document(NamedTuple):
     labels: list[Label]
 
 
+class Comparison(NamedTuple):
+    references: list[Document]
+    predictions: list[Document]
+    scores: dict[str, Score]
+
+
 def read_document(text: str) -> Document:
     """Signs that nobody says aloud, such as * and ·, are left out along with the marks."""
     tokens = tokenize(_SILENT_JOINER.sub(" ", text))
@@ -111,12 +117,17 @@ def score(references: list[Document], predictions: list[Document]) -> dict[str, 
     return scores | {"“": _score(openers, {QUOTE: 1}), "《": _score(openers, {TITLE: 1})}
 
 
-def evaluate(punctuator: Punctuator, texts: list[str], *, streamed: bool = False) -> dict[str, Score]:
+def compare(punctuator: Punctuator, texts: list[str], *, streamed: bool = False) -> Comparison:
     references = list(map(read_document, texts))
-    scores = score(references, predict(punctuator, references, streamed=streamed))
+    predictions = predict(punctuator, references, streamed=streamed)
+    scores = score(references, predictions)
     if not scores["core"].support:
         raise JudouError("the text has no marks to score: give punctuated text, a document on each line")
-    return scores
+    return Comparison(references, predictions, scores)
+
+
+def evaluate(punctuator: Punctuator, texts: list[str], *, streamed: bool = False) -> dict[str, Score]:
+    return compare(punctuator, texts, streamed=streamed).scores
 
 
 def _score(pairs: Counter[tuple[int, int]], view: dict[int, int]) -> Score:

@@ -10,10 +10,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from judou.errors import JudouError
-from judou.shape import Shape
+from judou.shape import STREAMING, Design, Shape
 from judou.vocabulary import Vocabulary
 
-FORMAT = 1
+FORMAT = 2  # which adds `design`, `bert` and `hanlp`. A model that has none of them is written as format 1.
 SHIPPED = Path(__file__).with_name("weights")
 MANIFEST = "model.json"
 VOCABULARY = "vocabulary.json"
@@ -21,28 +21,47 @@ TABLES = "tables.safetensors"
 WEIGHTS = "network.safetensors"
 GRAPH = "network.int8.onnx"
 RECIPE = "recipe.toml"
+HANLP = "hanlp"
 
 
 class Versioned(msgspec.Struct):
     format: int
 
 
-class Manifest(Versioned):
+class Manifest(Versioned, omit_defaults=True):
     network: Shape
     trained: dict[str, float] = {}  # for people to read: steps, tokens and seconds
+    design: Design = STREAMING
+    bert: dict[str, Any] = {}  # the configuration of a BERT, which takes the DABLSTM's place
+    hanlp: str = ""  # the name of the model that finds the words, unless it lies in the folder
+
+    @property
+    def streams(self) -> bool:
+        """Whether the model runs from caches. The others rerun their window."""
+        return self.design == STREAMING and not self.bert
 
 
-class TokenList(msgspec.Struct):
+class TokenList(msgspec.Struct, omit_defaults=True):
     tokens: list[str]
     aliases: dict[str, str]
+    tags: list[str] = []
 
 
 @dataclass(frozen=True)
 class ModelFolder:
     path: Path
-    shape: Shape
+    manifest: Manifest
     vocabulary: Vocabulary
     tables: dict[str, NDArray[Any]]  # `tokens` and `ngrams` in int8, each with a column of scales
+    weights: dict[str, Any] | None = None  # in place of the file's, so that a model can be scored while it trains
+
+    @property
+    def shape(self) -> Shape:
+        return self.manifest.network
+
+    @property
+    def hanlp(self) -> str:
+        return self.manifest.hanlp or str(self.path / HANLP)
 
 
 def open_folder(path: Path | None = None) -> ModelFolder:
@@ -50,11 +69,13 @@ def open_folder(path: Path | None = None) -> ModelFolder:
     path = path or SHIPPED
     try:
         manifest = (path / MANIFEST).read_text("utf-8-sig")
-        if (found := msgspec.json.decode(manifest, type=Versioned).format) != FORMAT:
-            raise JudouError(f"the model in {path} has format {found}, and this judou reads {FORMAT}: upgrade judou")
+        if (found := msgspec.json.decode(manifest, type=Versioned).format) not in (1, FORMAT):
+            raise JudouError(
+                f"the model in {path} has format {found}, and this judou reads 1 and {FORMAT}: upgrade judou"
+            )
         listed = msgspec.json.decode((path / VOCABULARY).read_bytes(), type=TokenList)
         tables = load_file(path / TABLES)
-        vocabulary = Vocabulary(listed.tokens, listed.aliases, tables.pop("ngram_keys"))
-        return ModelFolder(path, msgspec.json.decode(manifest, type=Manifest).network, vocabulary, tables)
+        vocabulary = Vocabulary(listed.tokens, listed.aliases, tables.pop("ngram_keys"), listed.tags)
+        return ModelFolder(path, msgspec.json.decode(manifest, type=Manifest), vocabulary, tables)
     except (OSError, KeyError, SafetensorError, msgspec.DecodeError) as error:
         raise JudouError(f"{path} is not a whole model folder: {error}") from error

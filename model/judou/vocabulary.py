@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 ORDERS = (2, 3)
 HISTORY = max(ORDERS) - 1  # ids before a token that its n-grams take in
 ID_BITS = 16
+MAX_TAGS = 256
 #: Id 0 stands before the start of a text. The others stand in for tokens that have no id of their own.
 CLASSES = ("<start>", "<sign>", "<character>", "<word>", "<code>", "<figure>", *(f"<{n} digits>" for n in range(1, 6)))
 
@@ -43,9 +44,15 @@ def ngram_keys(ids: NDArray[np.integer], order: int) -> NDArray[np.int64]:
 
 
 class Vocabulary:
-    """`aliases` give Traditional characters the ids of their Simplified forms. `ngrams` are sorted keys, led by 0."""
+    """`aliases` give Traditional characters the ids of their Simplified forms. `ngrams` are sorted keys, led by 0.
 
-    def __init__(self, tokens: list[str], aliases: dict[str, str], ngrams: NDArray[np.int64]) -> None:
+    `tags` are the parts of speech and syntactic roles that a model of words knows.
+    """
+
+    def __init__(
+        self, tokens: list[str], aliases: dict[str, str], ngrams: NDArray[np.int64], tags: Iterable[str] = ()
+    ) -> None:
+        self.tags = {tag: index for index, tag in enumerate(tags, 1)}  # 0 is "unknown"
         self.tokens = tokens
         self.aliases = aliases
         self.ngrams = ngrams

@@ -3,8 +3,9 @@
 import numpy as np
 
 from judou import Punctuator
+from judou.backends.base import Backend
 from judou.text.labels import HEAD_SIZES, MARKS
-from judou.vocabulary import CLASSES, HISTORY, Vocabulary
+from judou.vocabulary import CLASSES, Vocabulary
 
 OPENER, CLOSER = HEAD_SIZES[0], HEAD_SIZES[0] + HEAD_SIZES[1]
 #: The class that each of these tokens gets. All other tokens get none.
@@ -19,9 +20,8 @@ SCRIPT = {
 }
 
 
-class ScriptedBackend:
+class ScriptedBackend(Backend):
     slots = 1000
-    batch_tokens = 512
 
     def __init__(self):
         self.vocabulary = Vocabulary([*CLASSES, *SCRIPT], {}, np.zeros(1, np.int64))
@@ -34,9 +34,9 @@ class ScriptedBackend:
     def clear(self, slot):
         pass
 
-    def step(self, ids, slots, settle, apart=None):
-        self.steps.append((*ids[:, HISTORY:].shape, settle))
-        return self.table[ids[:, HISTORY:].T]
+    def label(self, words, length, slots, settle, apart):
+        self.steps.append((len(words), length, settle))
+        return self.table[np.array([self.vocabulary.ids(row[-length:]) for row in words]).T]
 
 
 class WildBackend(ScriptedBackend):
@@ -46,8 +46,8 @@ class WildBackend(ScriptedBackend):
         super().__init__()
         self.chance = np.random.default_rng(seed)
 
-    def step(self, ids, slots, settle, apart=None):
-        return 4 * self.chance.standard_normal(super().step(ids, slots, settle).shape, np.float32)
+    def label(self, *arguments):
+        return 4 * self.chance.standard_normal(super().label(*arguments).shape, np.float32)
 
 
 def scripted(**options):

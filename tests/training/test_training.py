@@ -17,6 +17,7 @@ from judou.training.corpus import spell_numbers
 from judou.training.prepare import prepare
 from judou.training.recipe import Recipe, read_recipe
 from judou.training.run import Run
+from judou.training.trainer import new_learner
 from support.commands import Background, json_lines, judou, wait_for
 from support.speech import paragraph
 
@@ -56,6 +57,10 @@ def prepared_toy(toy, extra=""):
     (toy / "toy.toml").write_text(TOY.replace("[data]", "[data]\n" + extra))
     recipe = read_recipe(toy / "toy.toml", Recipe())
     return recipe, prepare(recipe, toy / "data", toy / "prepared.safetensors")
+
+
+def run_of(recipe, prepared):
+    return Run(new_learner(recipe, prepared), recipe.training, prepared, "cpu")
 
 
 def test_a_killed_run_resumes_and_writes_a_model_that_has_learnt(toy):
@@ -98,7 +103,7 @@ def test_fine_tuning_learns_a_users_style_and_words(tmp_path):
 
 def test_a_resumed_run_goes_on_exactly_as_an_unbroken_one(toy):
     recipe, prepared = prepared_toy(toy)
-    whole, resumed = Run(recipe, prepared, "cpu"), Run(recipe, prepared, "cpu")
+    whole, resumed = run_of(recipe, prepared), run_of(recipe, prepared)
     for _ in range(3):
         whole.step()
     whole.save(toy / "checkpoint.safetensors")
@@ -108,27 +113,27 @@ def test_a_resumed_run_goes_on_exactly_as_an_unbroken_one(toy):
 
 
 def test_a_checkpoint_of_other_data_is_refused(toy):
-    Run(*prepared_toy(toy), "cpu").save(toy / "checkpoint.safetensors")
+    run_of(*prepared_toy(toy)).save(toy / "checkpoint.safetensors")
     with pytest.raises(JudouError, match="other data"):
-        Run(*prepared_toy(toy, "min_count = 2"), "cpu").load(toy / "checkpoint.safetensors")
+        run_of(*prepared_toy(toy, "min_count = 2")).load(toy / "checkpoint.safetensors")
 
 
 def test_a_bf16_step_agrees_with_fp32(toy, monkeypatch):
-    plain, half = (Run(*prepared_toy(toy), "cpu") for _ in range(2))
+    plain, half = (run_of(*prepared_toy(toy)) for _ in range(2))
     plain.bf16, half.bf16 = False, True
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # its bf16 LSTM needs hardware that may be absent
     assert half.step() == pytest.approx(plain.step(), rel=0.02)
 
 
 def test_the_time_budget_ends_a_run(toy):
-    run = Run(*prepared_toy(toy), "cpu")
+    run = run_of(*prepared_toy(toy))
     run.tally.seconds = 60 * 1000
     assert run.progress == 1
 
 
 def test_sources_are_drawn_by_weight_and_not_by_size(toy):
     recipe, prepared = prepared_toy(toy)
-    batches = Batches(prepared, recipe.training)
+    batches = Batches(prepared, recipe.training, prepared.vocabulary)
     for step in range(100):
         batches.draw(step)
     np.testing.assert_allclose(batches.drawn / batches.drawn.sum(), [0.75, 0.25], atol=0.04)

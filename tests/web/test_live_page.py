@@ -2,11 +2,10 @@
 
 import asyncio
 import re
-import shutil
 
 import aiohttp
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from judou_stream.samples import sample_sessions
 from support.commands import Background
@@ -21,24 +20,17 @@ def address(tmp_path_factory):
 
 
 @pytest.fixture
-def open_page(address):
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not path:
-        pytest.skip("Chromium is not on the PATH")
-    expect.set_options(timeout=30_000)
+def open_page(address, browser):
     faults = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
 
-        def opened():
-            page = browser.new_page()
-            page.on("pageerror", faults.append)
-            page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
-            page.goto(address)
-            return page
+    def opened():
+        page = browser.new_page()
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+        page.goto(address)
+        return page
 
-        yield opened
-        browser.close()
+    yield opened
     assert faults == []
 
 

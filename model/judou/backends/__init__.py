@@ -1,30 +1,34 @@
-"""Run the network on ONNX Runtime or torch, over caches that the backend holds."""
+"""Run the network on ONNX Runtime or torch."""
 
 import ctypes
 import sys
 from importlib.util import find_spec
+from typing import Literal
 
 from judou.backends.base import Backend
-from judou.errors import JudouError
+from judou.backends.window import WindowBackend
+from judou.errors import JudouError, needs_extra
 from judou.folder import ModelFolder
 from judou.options import Options
+from judou.words import Annotator
 
 
 def open_backend(folder: ModelFolder, options: Options) -> Backend:
-    device = choose_device(options.device)
-    if device == "cpu" and options.precision == "fast":
-        from judou.backends.onnx import OnnxBackend
+    device, manifest = choose_device(options.device), folder.manifest
+    words = Annotator(folder.hanlp, device) if manifest.design.words else None
+    if device == "cpu" and options.precision == "fast" and (manifest.streams or manifest.bert):
+        from judou.backends.onnx import OnnxBackend, OnnxBert
 
-        return OnnxBackend(folder, options)
-    if not find_spec("torch"):
-        raise JudouError("--precision fp32 needs torch: install judou with its `gpu` extra")
-    from judou.backends.cuda import CudaBackend
-    from judou.backends.torch import TorchBackend
+        return OnnxBackend(folder, options) if manifest.streams else WindowBackend(folder, OnnxBert(folder, options))
+    with needs_extra("gpu", "--precision fp32" if options.precision == "fp32" else "this model"):
+        from judou.backends.cuda import CudaBackend
+        from judou.backends.torch import TorchBackend, TorchNetwork
+    if manifest.streams:
+        return (CudaBackend if device == "cuda" else TorchBackend)(folder, options, device)
+    return WindowBackend(folder, TorchNetwork(folder, options, device), words)
 
-    return (CudaBackend if device == "cuda" else TorchBackend)(folder, options, device)
 
-
-def choose_device(wanted: str) -> str:
+def choose_device(wanted: str) -> Literal["cpu", "cuda"]:
     if wanted != "cpu" and find_spec("torch") and _has_cuda():
         return "cuda"
     if wanted == "cuda":

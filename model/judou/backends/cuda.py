@@ -14,7 +14,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from judou.backends.base import MAX_BATCH, Indices
+from judou.backends.base import MAX_BATCH
+from judou.backends.cached import Indices
 from judou.backends.torch import TorchBackend
 
 _MAX_GRAPH_TOKENS = 128  # only a draft of a long partial is longer

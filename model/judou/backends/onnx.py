@@ -1,4 +1,4 @@
-"""The CPU backend: ONNX Runtime, with int8 LSTMs."""
+"""The CPU backend: ONNX Runtime, in int8."""
 
 from typing import Any
 
@@ -6,22 +6,38 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from judou.backends.base import Array, Backend, Indices
+from judou.backends.base import Array
+from judou.backends.cached import CachedBackend, Indices
 from judou.errors import JudouError
 from judou.folder import GRAPH, ModelFolder
 from judou.options import Options
 
 
-class OnnxBackend(Backend):
+def open_graph(folder: ModelFolder, threads: int) -> Any:
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = threads
+    settings.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen
+    try:
+        return onnxruntime.InferenceSession(folder.path / GRAPH, settings, ["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no narrower base
+        raise JudouError(f"{folder.path} is not a whole model folder: {error}") from error
+
+
+class OnnxBert:
+    """A BERT in int8. It takes one window at a time, since a batch would share the scale of its activations."""
+
+    def __init__(self, folder: ModelFolder, options: Options) -> None:
+        self._session = open_graph(folder, options.threads)
+
+    def __call__(self, tokens: Array, ngrams: Array, tags: Array) -> NDArray[np.float32]:
+        windows = np.split(tokens, tokens.shape[1], 1)
+        return np.concatenate([self._session.run(None, {"tokens": window})[0] for window in windows], 1)
+
+
+class OnnxBackend(CachedBackend):
     def __init__(self, folder: ModelFolder, options: Options) -> None:
         super().__init__(folder, options.cache_mb, item_bytes=4)
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads = options.threads
-        settings.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen
-        try:
-            self._session = onnxruntime.InferenceSession(folder.path / GRAPH, settings, ["CPUExecutionProvider"])
-        except Exception as error:  # its errors share no narrower base
-            raise JudouError(f"{folder.path} is not a whole model folder: {error}") from error
+        self._session = open_graph(folder, options.threads)
         self._inputs = [argument.name for argument in self._session.get_inputs()]
 
     def _zeros(self, *shape: int) -> Array:

@@ -8,31 +8,47 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from judou.backends.base import Array, Backend, Indices
+from judou.backends.base import Array
+from judou.backends.cached import CachedBackend, Indices
+from judou.bert import Bert
 from judou.errors import JudouError
-from judou.folder import WEIGHTS, ModelFolder
+from judou.folder import WEIGHTS, Manifest, ModelFolder
 from judou.network import Cache, Dablstm
 from judou.options import Options
 
 
-def load_weights(folder: ModelFolder) -> dict[str, torch.Tensor]:
+def build_network(manifest: Manifest, dropout: float = 0.0) -> Dablstm | Bert:
+    return Bert(manifest.bert) if manifest.bert else Dablstm(manifest.network, manifest.design, dropout)
+
+
+def load_weights(network: torch.nn.Module, folder: ModelFolder) -> None:
     try:
-        return load_file(folder.path / WEIGHTS)
-    except (OSError, SafetensorError) as error:
+        network.load_state_dict(folder.weights or load_file(folder.path / WEIGHTS))
+    except (OSError, SafetensorError, RuntimeError) as error:
         raise JudouError(f"{folder.path} is not a whole model folder: {error}") from error
 
 
-class TorchBackend(Backend):
-    def __init__(
-        self, folder: ModelFolder, options: Options, device: str, weights: dict[str, torch.Tensor] | None = None
-    ) -> None:
-        """`weights` take the place of the folder's, so that a model can be scored while it trains."""
-        self._device = device
-        self._dtype = torch.float16 if device == "cuda" and options.precision == "fast" else torch.float32
-        super().__init__(folder, options.cache_mb, self._dtype.itemsize)
+class TorchNetwork:
+    """A folder's network on a device. Called, it runs whole windows."""
+
+    def __init__(self, folder: ModelFolder, options: Options, device: str) -> None:
         torch.set_num_threads(options.threads)
-        self._network = Dablstm(folder.shape).eval().requires_grad_(False).to(device, self._dtype)
-        self._network.load_state_dict(weights or load_weights(folder))
+        self.device = device
+        self.dtype = torch.float16 if device == "cuda" and options.precision == "fast" else torch.float32
+        self.module = build_network(folder.manifest).eval().requires_grad_(False).to(device, self.dtype)
+        load_weights(self.module, folder)
+
+    def __call__(self, tokens: Array, ngrams: Array, tags: Array) -> NDArray[np.float32]:
+        vectors = (torch.from_numpy(array).to(self.device, self.dtype) for array in (tokens, ngrams))
+        logits: torch.Tensor = self.module(*vectors, tags=torch.from_numpy(tags).to(self.device)).logits
+        return logits.float().cpu().numpy()
+
+
+class TorchBackend(CachedBackend):
+    def __init__(self, folder: ModelFolder, options: Options, device: str) -> None:
+        network = TorchNetwork(folder, options, device)
+        self._network, self._device, self._dtype = network.module, device, network.dtype
+        super().__init__(folder, options.cache_mb, self._dtype.itemsize)
 
     def _zeros(self, *shape: int) -> Array:
         if self._device == "cpu":

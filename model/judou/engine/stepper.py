@@ -12,7 +12,6 @@ from judou.backends.base import MAX_BATCH, Backend
 from judou.engine.verdicts import UNKNOWN_PAUSE, Decider
 from judou.options import Options
 from judou.text.guards import Guard
-from judou.vocabulary import HISTORY
 
 _WORD_BREAK_MS = 1200  # no word spans such a pause: 好 … 吃 is not read as 好吃
 
@@ -35,7 +34,7 @@ class Window(NamedTuple):
     """A request for verdicts on the last `length` of `words`. The first `settle` of those join the lease's cache."""
 
     lease: Lease
-    words: list[str]  # led by up to HISTORY earlier tokens
+    words: list[str]  # led by the earlier tokens that its first n-grams take in
     length: int
     settle: int
     pauses: list[int] | None = None  # after each of the tokens, where there are times
@@ -92,18 +91,16 @@ class Stepper:
             size = max(self._backend.batch_tokens // length, 1)
             for start in range(0, len(group), size):
                 jobs, windows = zip(*group[start : start + size], strict=True)
-                ids = np.array([self._ids(window) for window in windows])
                 slots = np.array([window.lease.slot for window in windows])
                 pauses = apart = None
                 if any(window.pauses for window in windows):
                     pauses = np.array([window.pauses or [UNKNOWN_PAUSE] * length for window in windows]).T
                     apart = pauses.T >= _WORD_BREAK_MS
-                verdicts = self._decide(self._backend.step(ids, slots, settle, apart), pauses)
+                verdicts = self._decide(
+                    self._backend.label([w.words for w in windows], length, slots, settle, apart), pauses
+                )
                 answers += zip(jobs, verdicts.T.tolist(), strict=True)
         return answers
-
-    def _ids(self, window: Window) -> list[int]:
-        return [0] * (HISTORY + window.length - len(window.words)) + self._backend.vocabulary.ids(window.words)
 
     def _lend(self, lease: Lease) -> None:
         slot = self._returned_slot() or next(self._fresh, 0) or next(iter(self._holders))

@@ -10,7 +10,7 @@ from pypinyin import Style, lazy_pinyin
 from judou.text.labels import SENTENCE_ENDS
 from judou.training.prepare import Prepared
 from judou.training.recipe import Schedule
-from judou.vocabulary import HISTORY
+from judou.vocabulary import HISTORY, Vocabulary
 
 _GOLDEN = (5**0.5 - 1) / 2
 _SEARCH = 128  # tokens in which to look for a sentence's start
@@ -23,6 +23,7 @@ class Batch(NamedTuple):
 
     ids: NDArray[np.int64]
     ngrams: NDArray[np.int64]
+    tags: NDArray[np.int64]
     labels: NDArray[np.int64]
     styles: NDArray[np.int64]
 
@@ -30,8 +31,9 @@ class Batch(NamedTuple):
 class Batches:
     """A batch depends only on its step and on `drawn`, so a resumed run goes on as if it had never stopped."""
 
-    def __init__(self, prepared: Prepared, schedule: Schedule) -> None:
-        self._prepared, self._schedule = prepared, schedule
+    def __init__(self, prepared: Prepared, schedule: Schedule, vocabulary: Vocabulary) -> None:
+        """`vocabulary` is the learner's, whose first tokens are the corpus's."""
+        self._prepared, self._schedule, self._vocabulary = prepared, schedule, vocabulary
         weights = np.array([source.weight for source in prepared.sources])
         self._odds = weights / weights.sum()
         self.styles = sorted({"", *(source.style for source in prepared.sources)})
@@ -49,9 +51,10 @@ class Batches:
         noisy = chance.random((len(ids), 1)) < _NOISY
         swapped = noisy & (chance.random(ids.shape) < schedule.homophones / _NOISY)
         ids[swapped] = self._homophones[ids[swapped], chance.integers(_TWINS, size=swapped.sum())]
-        ngrams = self._prepared.vocabulary.ngram_rows(np.pad(ids, ((0, 0), (HISTORY, 0))))
+        ngrams = self._vocabulary.ngram_rows(np.pad(ids, ((0, 0), (HISTORY, 0))))
         styles = self._style_of[sources] * (chance.random(len(sources)) >= schedule.unstyled)
-        return Batch(ids.T, ngrams.swapaxes(0, 1), corpus.labels[places.T].astype(np.int64), styles)
+        tags, labels = (array[places.T].astype(np.int64) for array in (corpus.tags, corpus.labels))
+        return Batch(ids.T, ngrams.swapaxes(0, 1), tags, labels, styles)
 
     def _window(self, source: int, length: int) -> NDArray[np.int64]:
         """Start on a sentence, as a session does. Golden-ratio strides cover a source before they revisit it."""

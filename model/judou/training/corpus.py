@@ -6,26 +6,26 @@ import re
 import warnings
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import count, filterfalse
+from itertools import count
 from pathlib import Path
 
 import cn2an
 import numpy as np
-import opencc
 from numpy.typing import NDArray
 
 from judou.documents import find_files, read_documents
 from judou.errors import JudouError
-from judou.text.labels import COMMA, MARKS, read_labels
-from judou.text.tokens import tokenize
+from judou.text.labels import COMMA, MARKS
+from judou.text.simplified import simplified_forms
+from judou.training.passages import as_words, read_passage
 from judou.training.recipe import Data, Source
-from judou.vocabulary import CLASSES, ID_BITS, Vocabulary, spelling
+from judou.vocabulary import CLASSES, ID_BITS, MAX_TAGS, Vocabulary, spelling
+from judou.words import Annotator
 
 log = logging.getLogger(__name__)
 
 _GROUPING = re.compile(r"(?<=\d),(?=\d{3})")
 _FREE_NUMBER = re.compile(r"(?<![A-Za-z\d.\-:/])\d{1,9}(?:\.\d{1,6})?[%年]?(?![A-Za-z\d.\-:/])", re.ASCII)
-_TAIWAN_FORMS = {"著": "着", "妳": "你"}  # Simplified Chinese has these too, so OpenCC leaves them
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Corpus:
     ids: NDArray[np.uint16]
     labels: NDArray[np.uint8]
     bounds: NDArray[np.int64]
+    tags: NDArray[np.uint8]  # two columns for words, and none for characters
 
 
 def match_sources(folder: Path, data: Data) -> dict[Source, list[Path]]:
@@ -58,36 +59,48 @@ def spell_numbers(text: str) -> str:
 
 
 def read_corpus(
-    sources: dict[Source, list[Path]], data: Data, base: Vocabulary | None, held_out: frozenset[str]
+    sources: dict[Source, list[Path]],
+    data: Data,
+    base: Vocabulary | None,
+    held_out: frozenset[str],
+    annotator: Annotator | None = None,
 ) -> tuple[Corpus, Vocabulary]:
-    """Read every source. The vocabulary is new, or is `base` with the corpus's unseen tokens added."""
+    """Read every source, as words if there is an `annotator`. The vocabulary is new, or is `base` with the corpus's
+    unseen tokens added.
+    """
     chance = random.Random(0)
     serials: dict[str, int] = defaultdict(count().__next__)
-    words, labels, bounds = [], [], [0]
+    tag_ids = defaultdict(count(len(base.tags) + 1 if base else 1).__next__, base.tags if base else {})
+    words, labels, tags, bounds = [], [], [], [0]
     for source, files in sources.items():
         size = 0
-        for file in files:
-            for document in filterfalse(held_out.__contains__, read_documents(file)):
-                tokens = tokenize(
-                    (spell_numbers(document) if chance.random() < data.spelled_numbers else document) + "\n"
-                )
-                words.append(np.fromiter(map(serials.__getitem__, tokens.words), np.int32, len(tokens.words)))
-                labels.append(read_labels(tokens))
-                size += len(tokens.words)
+        documents = (text for file in files for text in read_documents(file) if text not in held_out)
+        spelled = (spell_numbers(text) if chance.random() < data.spelled_numbers else text for text in documents)
+        passages = map(read_passage, spelled)
+        for passage in as_words(passages, annotator) if annotator else passages:
+            words.append(np.fromiter(map(serials.__getitem__, passage.texts), np.int32, len(passage.texts)))
+            labels.append(passage.labels)
+            tags += [[tag_ids[tag] for tag in word.tags] for word in passage.words]
+            size += len(passage.texts)
         if not size:
             raise JudouError(f"no text in {', '.join(map(str, files))}")
         log.info("read %s tokens from %s", f"{size:,}", source.files)
         bounds.append(bounds[-1] + size)
     if not any(np.isin(rows[:-1, 0], range(COMMA, len(MARKS))).any() for rows in labels):
         raise JudouError("the training text has no marks inside its documents: it must be punctuated")
+    if len(tag_ids) >= MAX_TAGS:
+        raise JudouError(f"the HanLP model gives {len(tag_ids)} tags, and the limit is {MAX_TAGS - 1}")
     serial = np.concatenate(words)
-    vocabulary = _grow_vocabulary(dict(zip(serials, np.bincount(serial).tolist(), strict=True)), data, base)
+    counts = dict(zip(serials, np.bincount(serial).tolist(), strict=True))
+    vocabulary = grow_vocabulary(counts, data, base)
+    vocabulary.tags = dict(tag_ids)
     ids = np.array(vocabulary.ids(serials), np.uint16)[serial]
-    return Corpus(ids, np.concatenate(labels), np.array(bounds)), vocabulary
+    tag_rows = np.array(tags, np.uint8).reshape(len(ids), 2 if annotator else 0)
+    return Corpus(ids, np.concatenate(labels), np.array(bounds), tag_rows), vocabulary
 
 
-def _grow_vocabulary(counts: dict[str, int], data: Data, base: Vocabulary | None) -> Vocabulary:
-    simplified = _simplified_forms()
+def grow_vocabulary(counts: dict[str, int], data: Data, base: Vocabulary | None) -> Vocabulary:
+    simplified = simplified_forms()
     forms: Counter[str] = Counter()
     for word, times in counts.items():
         form = spelling(word)
@@ -97,10 +110,3 @@ def _grow_vocabulary(counts: dict[str, int], data: Data, base: Vocabulary | None
     tokens.update(dict.fromkeys([f for f, n in forms.most_common() if n >= data.min_count and f not in tokens][:room]))
     aliases = {alias: form for alias, form in simplified.items() if form in tokens}
     return Vocabulary(list(tokens), aliases, base.ngrams if base else np.zeros(1, np.int64))
-
-
-def _simplified_forms() -> dict[str, str]:
-    characters = [chr(point) for point in range(0x3400, 0xA000)]
-    converted = opencc.OpenCC("t2s").convert("\n".join(characters)).split("\n")
-    forms = {old: new for old, new in zip(characters, converted, strict=True) if old != new} | _TAIWAN_FORMS
-    return {old: forms.get(new, new) for old, new in forms.items()}

@@ -1,4 +1,4 @@
-"""Export the network to ONNX, with its LSTMs in int8.
+"""Export a network to ONNX: a DABLSTM with its LSTMs in int8, or a BERT with its matrices in int8.
 
 ONNX Runtime's int8 LSTM takes one scale from the range of a whole batch, which would let one session change
 another's result. So each LSTM gets two more inputs and two more units that always sit at the ends of the range.
@@ -13,9 +13,11 @@ from typing import Any
 
 import onnx
 import torch
+from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 from torch.nn import functional
 
+from judou.bert import Bert
 from judou.network import Cache, Dablstm, Recurrence, Step
 from judou.shape import CONTEXT
 from judou.vocabulary import ORDERS
@@ -94,14 +96,36 @@ def write_graph(network: Dablstm, path: Path) -> None:
         torch.zeros(sessions, CONTEXT),
         [torch.zeros(sessions, CONTEXT, 2 * shape.head_width) for _ in range(shape.blocks)],
     )
+    sizes = (both, both, {0: free}, {2: free}, both, [both] * shape.blocks)
+    onnx.save(_export(_Streaming(network), examples, sizes, ["logits", "next_state", "next_memory"]), path)
+
+
+class _OneWindow(nn.Module):
+    def __init__(self, network: Bert) -> None:
+        super().__init__()
+        self.network = copy.deepcopy(network).cpu()
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        logits: Tensor = self.network(tokens, tokens).logits
+        return logits
+
+
+def write_bert_graph(network: Bert, path: Path) -> None:
+    example, size = torch.zeros(7, 1, network.width), {0: torch.export.Dim.DYNAMIC}
+    model = _export(_OneWindow(network), (example,), (size,), ["logits"])
+    del model.graph.value_info[:]  # the quantiser infers shapes anew
+    quantize_dynamic(model, path, ["MatMul"], per_channel=True, reduce_range=True)
+
+
+def _export(module: nn.Module, examples: tuple[Any, ...], sizes: tuple[Any, ...], outputs: list[str]) -> Any:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists the optional packages that it did not find
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            _Streaming(network).eval(),
+            module.eval(),
             examples,
-            dynamic_shapes=(both, both, {0: free}, {2: free}, both, [both] * shape.blocks),
-            output_names=["logits", "next_state", "next_memory"],
-            opset_version=18,
+            dynamic_shapes=sizes,
+            output_names=outputs,
+            opset_version=20,
             dynamo=True,
             verbose=False,
         )
@@ -111,7 +135,7 @@ def write_graph(network: Dablstm, path: Path) -> None:
     parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
     for part in parts:
         del part.metadata_props[:]  # stack traces, with the trainer's paths in them
-    onnx.save(model, path)
+    return model
 
 
 def _by_gate(weights: Tensor) -> Tensor:

@@ -7,51 +7,86 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from judou.backends.base import Array
+from judou.bert import Bert
+from judou.folder import Manifest
 from judou.network import Dablstm
-from judou.shape import Shape
 from judou.text.labels import HEAD_SIZES
+from judou.text.single_label import fold
 from judou.training.batches import Batch
-from judou.training.prepare import Prepared
 from judou.training.recipe import Schedule
+from judou.vocabulary import Vocabulary
 
 _HEAD_WEIGHTS = (1.0, 0.5, 0.5, 0.2)
 
 
 class Learner(nn.Module):
-    def __init__(self, shape: Shape, prepared: Prepared, styles: int, dropout: float) -> None:
-        super().__init__()
-        self.tokens = nn.Parameter(torch.tensor(prepared.token_vectors))
-        self.ngrams = nn.Parameter(torch.tensor(prepared.ngram_vectors))
-        self.styles = nn.Parameter(torch.zeros(styles, shape.width))  # row 0, the default, stays zero
-        self.network = Dablstm(shape)
-        self.dropout = dropout
+    """`manifest` describes the network, and `vocabulary` the rows of its two tables."""
 
-    def forward(self, batch: Batch) -> Tensor:
-        """The weighted loss of all heads."""
-        ids, rows, labels, styles = (torch.from_numpy(array).to(self.tokens.device) for array in batch)
-        tokens = functional.dropout(functional.embedding(ids, self.tokens), self.dropout)
+    def __init__(
+        self, manifest: Manifest, network: Dablstm | Bert, vocabulary: Vocabulary, tokens: Array, ngrams: Array
+    ) -> None:
+        super().__init__()
+        self.manifest, self.network, self.vocabulary = manifest, network, vocabulary
+        self.tokens = nn.Parameter(torch.as_tensor(tokens).clone(), requires_grad=not manifest.bert)
+        self.ngrams = nn.Parameter(torch.as_tensor(ngrams).clone())
+        self.add_styles(1)
+
+    def add_styles(self, count: int) -> None:
+        self.styles = nn.Parameter(torch.zeros(count, self.network.width))  # row 0, the default, stays zero
+
+    def forward(self, batch: Batch, dropout: float = 0.0) -> Tensor:
+        """Logits [token, window, class]."""
+        ids, rows, tags, _, styles = (torch.from_numpy(array).to(self.tokens.device) for array in batch)
+        tokens = functional.dropout(functional.embedding(ids, self.tokens), dropout)
         ngrams = functional.embedding(rows, self.ngrams, padding_idx=0, sparse=True).flatten(2)
         style = functional.embedding(styles, self.styles, padding_idx=0)
-        logits = self.network(tokens, functional.dropout(ngrams, self.dropout), style=style).logits
-        heads = zip(
-            logits.flatten(0, 1).float().split(HEAD_SIZES, 1), labels.flatten(0, 1).T, _HEAD_WEIGHTS, strict=True
-        )
+        logits: Tensor = self.network(tokens, functional.dropout(ngrams, dropout), tags=tags, style=style).logits
+        return logits
+
+    def loss(self, logits: Tensor, batch: Batch, taught: Tensor | None = None, share: float = 0.0) -> Tensor:
+        """The weighted loss of all heads. `share` of each target comes from the logits that a teacher `taught`."""
+        logits = logits.flatten(0, 1).float()
+        if self.manifest.design.single_label:
+            return functional.cross_entropy(logits, torch.from_numpy(fold(batch.labels)).flatten().to(logits.device))
+        targets = list(torch.from_numpy(batch.labels).to(logits.device).flatten(0, 1).T)
+        if taught is not None:
+            pairs = zip(targets, taught.flatten(0, 1).float().split(HEAD_SIZES, 1), strict=True)
+            targets = [
+                functional.one_hot(hard, soft.shape[1]).float().lerp(soft.softmax(1), share) for hard, soft in pairs
+            ]
+        heads = zip(logits.split(HEAD_SIZES, 1), targets, _HEAD_WEIGHTS, strict=True)
         return torch.stack([weight * functional.cross_entropy(head, truth) for head, truth, weight in heads]).sum()
 
     def optimisers(self, schedule: Schedule) -> list[torch.optim.Optimizer]:
-        """Muon for the hidden matrices, sparse Adam for the n-grams, and Adam for the rest."""
-        hidden = [*self.network.embed.parameters(), *self.network.blocks.parameters()]
-        matrices = [parameter for parameter in hidden if parameter.ndim == 2]
-        vectors = [*(parameter for parameter in hidden if parameter.ndim < 2), *self.network.head.parameters()]
-        groups: list[dict[str, Any]] = [
-            {"params": vectors},
-            {"params": [self.tokens, self.styles], "lr": 3 * schedule.vector_rate},
-        ]
-        optimisers = [
-            Muon(matrices, schedule.matrix_rate, schedule.weight_decay),
-            torch.optim.Adam(groups, schedule.vector_rate, betas=(0.9, 0.99), fused=True),
-        ]
-        if self.ngrams.requires_grad_(schedule.ngram_rate > 0).requires_grad:
+        """The hidden layers learn at the matrix rate, and the rest at the vector rate. Muon takes only matrices, and
+        leaves the rest to Adam. N-grams always have sparse Adam.
+        """
+        learning = {name: value for name, value in self.network.named_parameters() if value.requires_grad}
+        head, hidden = (
+            list(self.network.head.parameters()),
+            [p for n, p in learning.items() if not n.startswith("head")],
+        )
+        tables = [table for table in (self.tokens, self.styles) if table.requires_grad]
+        groups: list[dict[str, Any]]
+        optimisers: list[torch.optim.Optimizer]
+        if schedule.optimiser == "muon":
+            groups = [
+                {"params": [*(parameter for parameter in hidden if parameter.ndim < 2), *head]},
+                {"params": tables, "lr": 3 * schedule.vector_rate},
+            ]
+            optimisers = [
+                Muon([p for p in hidden if p.ndim == 2], schedule.matrix_rate, schedule.weight_decay),
+                torch.optim.Adam(groups, schedule.vector_rate, betas=(0.9, 0.99), fused=True),
+            ]
+        else:
+            groups = [
+                {"params": hidden, "lr": schedule.matrix_rate, "weight_decay": schedule.weight_decay},
+                {"params": head + tables, "lr": schedule.vector_rate, "weight_decay": 0.0},
+            ]
+            adam = schedule.optimiser == "adam"
+            optimisers = [torch.optim.AdamW(groups, fused=True) if adam else torch.optim.Adadelta(groups, rho=0.95)]
+        if self.ngrams.requires_grad_(schedule.ngram_rate > 0 and self.ngrams.numel() > 0).requires_grad:
             optimisers.append(torch.optim.SparseAdam([self.ngrams], schedule.ngram_rate, betas=(0.0, 0.99)))
         return optimisers
 

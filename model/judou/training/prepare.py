@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
+from judou.errors import needs_extra
 from judou.folder import ModelFolder
 from judou.training import vectors
 from judou.training.corpus import Corpus, match_sources, read_corpus
 from judou.training.recipe import Recipe, Source
 from judou.vocabulary import Vocabulary
+from judou.words import Annotator
 
 log = logging.getLogger(__name__)
 
@@ -34,17 +36,23 @@ class Prepared:
 
 
 def prepare(
-    recipe: Recipe, folder: Path, cache: Path, base: ModelFolder | None = None, held_out: frozenset[str] = frozenset()
+    recipe: Recipe,
+    folder: Path,
+    cache: Path,
+    base: ModelFolder | None = None,
+    held_out: frozenset[str] = frozenset(),
+    device: str = "cpu",
 ) -> Prepared:
     sources = match_sources(folder, recipe.data)
     fingerprint = _fingerprint(recipe, sources, base, held_out)
     if not cache.exists() or _metadata(cache)["fingerprint"] != fingerprint:
-        corpus, vocabulary = read_corpus(sources, recipe.data, base.vocabulary if base else None, held_out)
+        annotator = Annotator(recipe.words.hanlp, device) if recipe.design.words else None
+        corpus, vocabulary = read_corpus(sources, recipe.data, base.vocabulary if base else None, held_out, annotator)
         torch.manual_seed(0)
         tables = (
             _inherited_tables(base, vocabulary) if base else _counted_tables(recipe, list(sources), corpus, vocabulary)
         )
-        listed = msgspec.json.encode([vocabulary.tokens, vocabulary.aliases]).decode()
+        listed = msgspec.json.encode([vocabulary.tokens, vocabulary.aliases, *vocabulary.tags]).decode()
         partial = cache.with_suffix(".partial")
         arrays = {
             **vars(corpus),
@@ -55,11 +63,11 @@ def prepare(
         save_file(arrays, partial, {"fingerprint": fingerprint, "vocabulary": listed})
         partial.replace(cache)
     arrays, metadata = load_file(cache), _metadata(cache)
-    tokens, aliases = msgspec.json.decode(metadata["vocabulary"])
+    tokens, aliases, *tags = msgspec.json.decode(metadata["vocabulary"])
     return Prepared(
         list(sources),
-        Corpus(arrays["ids"], arrays["labels"], arrays["bounds"]),
-        Vocabulary(tokens, aliases, arrays["ngram_keys"]),
+        Corpus(arrays["ids"], arrays["labels"], arrays["bounds"], arrays.get("tags", arrays["labels"][:, :0])),
+        Vocabulary(tokens, aliases, arrays["ngram_keys"], tags),
         arrays["token_vectors"],
         arrays["ngram_vectors"],
         fingerprint,
@@ -69,7 +77,14 @@ def prepare(
 def _counted_tables(recipe: Recipe, sources: list[Source], corpus: Corpus, vocabulary: Vocabulary) -> list[Vectors]:
     """Choose the vocabulary's n-grams, and make starting vectors for its tokens and for them."""
     data, shape = recipe.data, recipe.network
-    tokens = vectors.token_vectors(vocabulary.tokens, shape.token_width, data.pretrained_vectors)
+    if recipe.design.words:
+        with needs_extra("hanlp", "a model of words"):
+            from judou.training.word_vectors import word_vectors
+        tokens = torch.from_numpy(word_vectors(vocabulary.tokens, corpus.ids, shape.token_width, recipe.words.vectors))
+    else:
+        tokens = vectors.token_vectors(vocabulary.tokens, shape.token_width, data.pretrained_vectors)
+    if not shape.ngram_width:
+        return [tokens.numpy(), np.zeros((1, 0), np.float32)]
     log.info("counting n-grams")
     emphasis = np.sqrt([source.weight for source in sources] / np.diff(corpus.bounds))
     vocabulary.ngrams = vectors.choose_ngrams(corpus, emphasis, data.max_ngrams, data.min_count)
@@ -93,7 +108,12 @@ def _fingerprint(
     digest.update(msgspec.json.encode([settings, recipe.network.token_width, recipe.network.ngram_width]))
     digest.update("".join(sorted(held_out)).encode())
     digest.update(base.tables["tokens"].tobytes() if base else b"")
-    for files in sources.values():
+    groups = list(sources.values())
+    if recipe.design.words:
+        words, weights = recipe.words, Path(recipe.words.hanlp, "model.pt")
+        digest.update(b"" if weights.exists() else words.hanlp.encode())
+        groups.append([weights] * weights.exists() + [Path(words.vectors)] * bool(words.vectors))
+    for files in groups:
         digest.update(b"source")
         for file in files:
             with file.open("rb") as stream:

@@ -2,12 +2,12 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from judou.errors import JudouError
-from judou.shape import Shape, Size
+from judou.shape import STREAMING, Count, Design, Shape, Size
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
@@ -36,12 +36,21 @@ class Data(Table, frozen=True):
     pretrained_vectors: str = ""  # a BERT on the Hugging Face hub, or its folder, to start token vectors from
 
 
+class Words(Table, frozen=True):
+    """For a design whose tokens are words."""
+
+    hanlp: str = "CLOSE_TOK_POS_NER_SRL_DEP_SDP_CON_ELECTRA_SMALL_ZH"  # a pretrained model's name, or a folder
+    vectors: str = ""  # a file in word2vec's text format; with none, they are trained on the corpus
+
+
 class Schedule(Table, frozen=True):
     minutes: Positive = 10.0
-    max_steps: Annotated[int, msgspec.Meta(ge=0)] = 0  # 0 is no limit; training ends at whichever budget is spent first
+    max_steps: Count = 0  # 0 is no limit; training ends at whichever budget is spent first
     max_passes: Annotated[float, msgspec.Meta(ge=0)] = 0  # through the text; 0 is no limit
     batch_tokens: Size = 4096
     window: tuple[Size, Size] = (32, 128)
+    optimiser: Literal["muon", "adam", "adadelta"] = "muon"
+    decay: Share = 0.7  # the last share of the budget, over which the rates fall to zero
     matrix_rate: Positive = 0.008
     vector_rate: Positive = 0.003
     ngram_rate: Annotated[float, msgspec.Meta(ge=0)] = 0.01
@@ -53,10 +62,43 @@ class Schedule(Table, frozen=True):
     seed: int = 1
 
 
+class Teacher(Schedule, frozen=True):
+    """How a BERT is fine-tuned, and how much it then teaches."""
+
+    pretrained: str = "google-bert/bert-base-chinese"  # on the Hugging Face hub, or a folder
+    frozen_layers: Count = 4
+    share: Share = 0.0  # of the DABLSTM's targets that come from the teacher; with none, no teacher is trained
+    minutes: Positive = 50.0
+    max_passes: Annotated[float, msgspec.Meta(ge=0)] = 3
+    batch_tokens: Size = 512
+    optimiser: Literal["muon", "adam", "adadelta"] = "adam"
+    matrix_rate: Positive = 5e-5
+    vector_rate: Positive = 1e-3
+    dropout: Share = 0.0
+    report_minutes: Positive = 60.0
+
+
+class Split(Table, frozen=True):
+    """What is held out of the data when no dev text is given."""
+
+    every: Annotated[int, msgspec.Meta(ge=2)] = 10  # one document in so many
+    max_chars: Count = 50_000  # so that it is quick to score; 0 is no limit
+
+
 class Recipe(Table, frozen=True):
     network: Shape = Shape()
+    design: Design = STREAMING
     data: Data = Data()
+    words: Words = Words()
+    split: Split = Split()
     training: Schedule = Schedule()
+    teacher: Teacher = Teacher()
+
+    def __post_init__(self) -> None:
+        if self.design.attention == "plain" and self.network.width % self.network.heads:
+            raise ValueError("plain attention needs a `width` that `heads` divides")
+        if self.teacher.share and (self.design.words or self.design.single_label):
+            raise ValueError("a teacher labels characters with the four heads, so it cannot teach this design")
 
 
 #: Gentle and short, so that a little text adapts the model without wiping what it knows.
@@ -68,12 +110,23 @@ FINE_TUNING = Recipe(
 )
 
 
+def revised(recipe: Recipe, /, **changes: Any) -> Recipe:
+    """The recipe with some keys of some tables changed."""
+    tables = msgspec.to_builtins(recipe)
+    for name, table in changes.items():
+        plain = msgspec.to_builtins(table)
+        tables[name] = tables.get(name, {}) | plain if isinstance(plain, dict) else plain
+    return msgspec.convert(tables, Recipe)
+
+
 def read_recipe(path: Path, defaults: Recipe) -> Recipe:
-    """What the file leaves out comes from `defaults`."""
+    """What the file leaves out comes from the file that it `extends`, and then from `defaults`."""
     try:
-        tables = msgspec.to_builtins(defaults)
-        for name, table in tomllib.loads(path.read_text("utf-8-sig")).items():
-            tables[name] = tables.get(name, {}) | table if isinstance(table, dict) else table
-        return msgspec.convert(tables, Recipe)
+        tables = tomllib.loads(path.read_text("utf-8-sig"))
+        if "extends" in tables:
+            defaults = read_recipe(path.parent / str(tables.pop("extends")), defaults)
+        return revised(defaults, **tables)
     except ValueError as error:
         raise JudouError(f"{path}: {error}") from error
+    except RecursionError as error:
+        raise JudouError(f"{path} extends itself") from error

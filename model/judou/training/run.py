@@ -14,10 +14,10 @@ from judou.errors import JudouError
 from judou.training.batches import Batches
 from judou.training.learner import Learner
 from judou.training.prepare import Prepared
-from judou.training.recipe import Recipe
+from judou.training.recipe import Schedule
+from judou.training.teacher import Tutor
 
 _WARM_UP = 50  # steps, or a tenth of the budget if that is less
-_DECAY = 0.7  # the last share of the budget, over which the rates fall to zero
 
 
 class Tally(msgspec.Struct):
@@ -27,15 +27,30 @@ class Tally(msgspec.Struct):
 
 
 class Run:
-    def __init__(self, recipe: Recipe, prepared: Prepared, device: str) -> None:
-        self._schedule = schedule = recipe.training
+    """`share` of the learner's targets come from the `tutor`."""
+
+    def __init__(
+        self,
+        learner: Learner,
+        schedule: Schedule,
+        prepared: Prepared,
+        device: str,
+        tutor: Tutor | None = None,
+        share: float = 0.0,
+    ) -> None:
+        self.schedule = schedule
+        self._tutor, self._share = tutor and tutor.to(device), share
         self._device = device
         self._corpus_tokens = len(prepared.corpus.ids)
-        self._batches = Batches(prepared, schedule)
-        self._identity = f"{prepared.fingerprint} {recipe.network} {self._batches.styles} {schedule.ngram_rate > 0}"
-        torch.manual_seed(schedule.seed)
-        self.learner = Learner(recipe.network, prepared, len(self._batches.styles), schedule.dropout).to(device)
-        self._optimisers = self.learner.optimisers(schedule)
+        self._batches = Batches(prepared, schedule, learner.vocabulary)
+        learner.add_styles(len(self._batches.styles))
+        self.learner = learner.to(device)
+        self._optimisers = learner.optimisers(schedule)
+        manifest = learner.manifest
+        self._identity = f"{prepared.fingerprint} {manifest.network} {self._batches.styles} {schedule.ngram_rate > 0}"
+        if not manifest.streams or schedule.optimiser != "muon":
+            learning = sum(parameter.numel() for parameter in learner.parameters() if parameter.requires_grad)
+            self._identity += f" {manifest.design} {schedule.optimiser} {learning}"
         self._peak_rates = [group["lr"] for optimiser in self._optimisers for group in optimiser.param_groups]
         self.bf16 = _bf16_pays(device)
         self.tally = Tally()
@@ -43,7 +58,7 @@ class Run:
     @property
     def progress(self) -> float:
         """The share of the budget that is spent."""
-        tally, schedule = self.tally, self._schedule
+        tally, schedule = self.tally, self.schedule
         budgets = (
             (tally.seconds, 60 * schedule.minutes),
             (tally.steps, schedule.max_steps),
@@ -54,14 +69,17 @@ class Run:
     def step(self) -> float:
         """Learn from one batch, and return its loss."""
         began, tally = time.monotonic(), self.tally
-        share = min(max((tally.steps + 1) / _WARM_UP, 10 * self.progress), 1.0) * min((1 - self.progress) / _DECAY, 1.0)
+        share = min(max((tally.steps + 1) / _WARM_UP, 10 * self.progress), 1.0)
+        if 1 - self.progress < self.schedule.decay:
+            share *= (1 - self.progress) / self.schedule.decay
         groups = (group for optimiser in self._optimisers for group in optimiser.param_groups)
         for group, peak in zip(groups, self._peak_rates, strict=True):
             group["lr"] = share * peak
-        torch.manual_seed(self._schedule.seed << 32 | tally.steps)
+        torch.manual_seed(self.schedule.seed << 32 | tally.steps)
         batch = self._batches.draw(tally.steps)
         with torch.autocast(self._device, torch.bfloat16, enabled=self.bf16):
-            loss = self.learner(batch)
+            taught = self._tutor and self._tutor(torch.from_numpy(batch.ids).to(self._device))
+            loss = self.learner.loss(self.learner(batch, self.schedule.dropout), batch, taught, self._share)
         if not loss.isfinite():
             raise JudouError(f"the loss is {loss.item()} at step {tally.steps}: lower the recipe's rates")
         self.learner.zero_grad()

@@ -1,105 +1,142 @@
 """From a recipe and a folder of text to a model folder."""
 
 import logging
-import time
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
 import msgspec
+import numpy as np
 import torch
 
-from judou.backends import choose_device
-from judou.backends.torch import TorchBackend, load_weights
+from judou.backends import choose_device, open_backend
+from judou.backends.torch import build_network, load_weights
+from judou.bert import Bert
 from judou.documents import find_files, read_documents
 from judou.errors import JudouError
 from judou.evaluation import evaluate
-from judou.folder import ModelFolder
+from judou.folder import FORMAT, MANIFEST, Manifest, ModelFolder, open_folder
 from judou.options import Options
 from judou.punctuator import Punctuator
-from judou.training.export import pack_tables, write_folder
+from judou.training.export import as_folder, write_folder
+from judou.training.learner import Learner
+from judou.training.loop import finish
 from judou.training.prepare import Prepared, prepare
-from judou.training.recipe import Recipe
+from judou.training.recipe import Recipe, Split, revised
 from judou.training.run import Run
+from judou.training.teacher import Tutor, freeze, pretrained_bert
 
 log = logging.getLogger(__name__)
 
 RUN_FOLDER = "run"  # inside the output: the prepared corpus and the checkpoint
-_PROGRESS_SECONDS = 30
-_SAVE_SECONDS = 5  # between checkpoints at least, and more where saving would take over a hundredth of the time
-_HELD_OUT_CHARS = 50_000
+TEACHER_FOLDER = "teacher"  # inside the output, when the recipe distils
 
 
 def train(
-    recipe: Recipe, data: Path, dev: Path | None, output: Path, base: ModelFolder | None, options: Options
+    recipe: Recipe,
+    data: Path,
+    dev: Path | None,
+    output: Path,
+    base: ModelFolder | None,
+    options: Options,
+    *,
+    teacher: bool = False,
 ) -> None:
-    """Train, or resume the run that `output` holds. `base` is a model to fine-tune."""
+    """Train, or resume the run that `output` holds. `base` is a model to fine-tune. `teacher` asks for a BERT."""
     if base and base.path.resolve() == output.resolve():
         raise JudouError("the output folder is the model to fine-tune: choose another")
     torch.set_num_threads(options.threads)
     if base:
-        recipe = msgspec.structs.replace(recipe, network=base.shape)
-    dev_sets = {file.name: list(read_documents(file)) for file in find_files(dev)} if dev else _hold_out(data)
+        recipe = revised(recipe, network=base.shape, design=base.manifest.design)
+        if recipe.design.words:
+            recipe = revised(recipe, words={"hanlp": base.hanlp})
+    elif teacher:  # it brings its own vectors, and knows even the tokens that are rare here
+        plain = {"pretrained_vectors": "", "min_count": 1}
+        recipe = revised(recipe, network={"ngram_width": 0}, design=Recipe().design, data=plain)
+    dev_sets = (
+        {file.name: list(read_documents(file)) for file in find_files(dev)} if dev else hold_out(data, recipe.split)
+    )
     (output / RUN_FOLDER).mkdir(parents=True, exist_ok=True)
     held_out = frozenset() if dev else frozenset(text for texts in dev_sets.values() for text in texts)
-    prepared = prepare(recipe, data, output / RUN_FOLDER / "prepared.safetensors", base, held_out)
     device = choose_device(options.device)
-    run = Run(recipe, prepared, device)
-    log.info("training on %s in %s", device, "bf16" if run.bf16 else "fp32")
+    prepared = prepare(recipe, data, output / RUN_FOLDER / "prepared.safetensors", base, held_out, device)
+    training = _Training(recipe, prepared, dev_sets, device, options.threads)
     if base:
-        run.learner.network.load_state_dict(load_weights(base))
-        _report("before", Punctuator(base.path, device=device, threads=options.threads), dev_sets)
-    checkpoint = output / RUN_FOLDER / "checkpoint.safetensors"
-    if checkpoint.exists():
-        run.load(checkpoint)
-        log.info("resumed at step %d", run.tally.steps)
-
-    next_save = next_line = 0.0
-    next_report = time.monotonic() + 60 * recipe.training.report_minutes
-    losses = []
-    while run.progress < 1:
-        losses.append(run.step())
-        now = time.monotonic()
-        if now >= next_save:
-            run.save(checkpoint)
-            next_save = now + max(_SAVE_SECONDS, 100 * (time.monotonic() - now))
-        if now >= next_line:
-            tally = run.tally
-            line = "%3.0f%%  step %d  %.1fM tokens  %.0f tokens/s  loss %.4f"
-            log.info(
-                line, 100 * run.progress, tally.steps, tally.tokens / 1e6, tally.tokens / tally.seconds, fmean(losses)
-            )
-            next_line, losses = now + _PROGRESS_SECONDS, []
-        if now >= next_report:
-            _report(f"at step {run.tally.steps}", _as_it_stands(run, prepared, options, device), dev_sets)
-            next_report = time.monotonic() + 60 * recipe.training.report_minutes
-    run.save(checkpoint)
-    write_folder(output, run.learner, prepared.vocabulary, recipe, msgspec.structs.asdict(run.tally))
-    _report("after", Punctuator(output, device=device, threads=options.threads), dev_sets)
-    log.info("wrote %s", output)
+        training.report("before", base)
+    if teacher:
+        training.fit(_teacher(recipe, prepared, base), output)
+        return
+    tutor = None
+    if recipe.teacher.share:
+        if not (output / TEACHER_FOLDER / MANIFEST).exists():
+            training.fit(_teacher(recipe, prepared, None), output / TEACHER_FOLDER)
+        tutor = Tutor(open_folder(output / TEACHER_FOLDER), prepared.vocabulary)
+    training.fit(new_learner(recipe, prepared, base), output, tutor)
 
 
-def _hold_out(data: Path) -> dict[str, list[str]]:
-    """With no dev text, every tenth document serves, up to a size that is quick to score."""
+def new_learner(recipe: Recipe, prepared: Prepared, base: ModelFolder | None = None) -> Learner:
+    manifest = base.manifest if base else Manifest(FORMAT, recipe.network, design=recipe.design)
+    if recipe.design.words:
+        manifest = msgspec.structs.replace(manifest, hanlp=recipe.words.hanlp)
+    torch.manual_seed(recipe.training.seed)
+    network = build_network(manifest, recipe.training.dropout)
+    if base:
+        load_weights(network, base)
+    return Learner(manifest, network, prepared.vocabulary, prepared.token_vectors, prepared.ngram_vectors)
+
+
+def _teacher(recipe: Recipe, prepared: Prepared, base: ModelFolder | None) -> Learner:
+    if base:
+        learner = new_learner(recipe, prepared, base)
+    else:
+        torch.manual_seed(recipe.teacher.seed)
+        config, *parts = pretrained_bert(recipe.teacher.pretrained, prepared.vocabulary)
+        shape = msgspec.structs.replace(recipe.network, ngram_width=0)
+        learner = Learner(Manifest(FORMAT, shape, bert=config), *parts, np.zeros((1, 0), np.float32))
+    assert isinstance(learner.network, Bert)
+    freeze(learner.network, recipe.teacher.frozen_layers)
+    return learner
+
+
+def hold_out(data: Path, split: Split) -> dict[str, list[str]]:
     texts, size = [], 0
     for number, text in enumerate((text for file in find_files(data) for text in read_documents(file)), 1):
-        if number % 10 == 0:
+        if number % split.every == 0:
             texts.append(text)
-            if (size := size + len(text)) >= _HELD_OUT_CHARS:
+            if 0 < split.max_chars <= (size := size + len(text)):
                 break
     if not texts:
-        log.warning("fewer than 10 documents and no --dev: F1 is not measured")
+        log.warning("fewer than %d documents and no --dev: F1 is not measured", split.every)
     return {"held out": texts} if texts else {}
 
 
-def _as_it_stands(run: Run, prepared: Prepared, options: Options, device: str) -> Punctuator:
-    network = run.learner.network
-    folder = ModelFolder(Path(), network.shape, prepared.vocabulary, pack_tables(run.learner))
-    small = Options(threads=options.threads, cache_mb=1)
-    return Punctuator(backend=TorchBackend(folder, small, device, network.state_dict()))
+@dataclass(frozen=True)
+class _Training:
+    recipe: Recipe
+    prepared: Prepared
+    dev_sets: dict[str, list[str]]
+    device: str
+    threads: int
 
+    def fit(self, learner: Learner, output: Path, tutor: Tutor | None = None) -> None:
+        recipe, is_teacher = self.recipe, bool(learner.manifest.bert)
+        schedule = recipe.teacher if is_teacher else recipe.training
+        run = Run(learner, schedule, self.prepared, self.device, tutor, recipe.teacher.share)
+        log.info("training %son %s in %s", "a teacher " * is_teacher, self.device, "bf16" if run.bf16 else "fp32")
 
-def _report(when: str, punctuator: Punctuator, dev_sets: dict[str, list[str]]) -> None:
-    scores = {name: evaluate(punctuator, texts)["core"].f1 for name, texts in dev_sets.items()}
-    if scores:
-        parts = ", ".join(f"{name} {f1:.1f}" for name, f1 in scores.items())
-        log.info("dev core F1 %s: %.2f (%s)", when, fmean(scores.values()), parts)
+        checkpoint = output / RUN_FOLDER / "checkpoint.safetensors"
+        finish(run, checkpoint, lambda: self.report(f"at step {run.tally.steps}", as_folder(learner)))
+        write_folder(output, learner, recipe, msgspec.structs.asdict(run.tally))
+        log.info("wrote %s", output)
+        self.report("after", open_folder(output))
+
+    def report(self, when: str, folder: ModelFolder) -> None:
+        precision = "fp32" if folder.weights else "fast"  # the int8 graph is written only at the end
+        options = msgspec.convert(
+            {"device": self.device, "precision": precision, "threads": self.threads, "cache_mb": 1}, Options
+        )
+        punctuator = Punctuator(backend=open_backend(folder, options))
+        scores = {name: evaluate(punctuator, texts)["core"].f1 for name, texts in self.dev_sets.items()}
+        if scores:
+            parts = ", ".join(f"{name} {f1:.1f}" for name, f1 in scores.items())
+            log.info("dev core F1 %s: %.2f (%s)", when, fmean(scores.values()), parts)

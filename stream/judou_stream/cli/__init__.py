@@ -25,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         flags = {name: value for name, value in vars(arguments).items() if name in Settings.__struct_fields__}
         settings = load_settings(arguments.config, os.environ, flags)
         command = importlib.import_module(f"judou_stream.cli.{arguments.module}")
-        status: int = getattr(command, arguments.command)(arguments, settings)
+        status: int = getattr(command, arguments.command.replace("-", "_"))(arguments, settings)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
         return 128 + 13  # as if by SIGPIPE

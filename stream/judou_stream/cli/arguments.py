@@ -88,6 +88,9 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument("--dev", type=Path, help="text to report F1 on; by default some of --data is held out")
     train.add_argument("--minutes", type=float, help="the time budget, in place of the recipe's")
     train.add_argument(
+        "--teacher", action="store_true", help="fine-tune a BERT, which is slow to run, in place of a DABLSTM"
+    )
+    train.add_argument(
         "--from",
         dest="base",
         nargs="?",
@@ -96,12 +99,24 @@ def build_parser() -> argparse.ArgumentParser:
         help="fine-tune a model folder, or `shipped`",
     )
 
+    hanlp = command("train-hanlp", "train", "train a small HanLP model on treebanks", ["device", "threads"])
+    hanlp.add_argument("--data", type=Path, required=True, help="a file or folder of .conllu, plain or .xz")
+    hanlp.add_argument("--output", type=Path, required=True, help="a new folder")
+    hanlp.add_argument("--epochs", type=int, default=10, metavar="N", help="passes through the text (default: 10)")
+    hanlp.add_argument(
+        "--vectors",
+        default="google-bert/bert-base-chinese",
+        metavar="BERT",
+        help="the name or folder of a BERT to take characters' vectors from; empty for none (default: %(default)s)",
+    )
+
     evaluate = command("evaluate", "evaluate", "score a model on punctuated text", [*_TEXT, "lookahead_tokens"])
     evaluate.add_argument(
         "paths", type=Path, nargs="*", metavar="FILE", help="files or folders; by default standard input"
     )
     evaluate.add_argument("--stream", action="store_true", help="feed the text in random segments of 2 to 12 tokens")
     evaluate.add_argument("--json", action="store_true", help="print the scores as JSON")
+    evaluate.add_argument("--html", type=Path, metavar="FILE", help="also write a page with the errors in context")
     return parser
 
 

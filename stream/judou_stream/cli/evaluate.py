@@ -10,21 +10,27 @@ from judou import evaluation
 from judou.documents import find_files, read_documents
 from judou.errors import JudouError
 from judou.punctuator import Punctuator
+from judou.report import html_report
 from judou_stream.cli.console import write_lines
 from judou_stream.settings import Settings
 
 
 def evaluate(arguments: Namespace, settings: Settings) -> int:
     punctuator = Punctuator(**settings.engine_options)
-    reports = {}
+    reports, comparisons = {}, {}
     paths: list[Path | None] = [file for path in arguments.paths for file in find_files(path)]
+    if arguments.html and arguments.html.exists() and any(file and file.samefile(arguments.html) for file in paths):
+        raise JudouError(f"--html {arguments.html} would overwrite the text to score")
     for file in paths or [None]:
         name = str(file or "standard input")
         texts = list(read_documents(file))
         try:
-            reports[name] = evaluation.evaluate(punctuator, texts, streamed=arguments.stream)
+            comparison = evaluation.compare(punctuator, texts, streamed=arguments.stream)
         except JudouError as error:
             raise JudouError(f"{name}: {error}") from error
+        reports[name] = comparison.scores
+        if arguments.html:
+            comparisons[name] = comparison
         if not arguments.json:
             write_lines(line.encode() for line in _table(name, reports[name]))
     mean = round(fmean(scores["core"].f1 for scores in reports.values()), 2)
@@ -33,6 +39,9 @@ def evaluate(arguments: Namespace, settings: Settings) -> int:
         write_lines([msgspec.json.encode({"files": files, "mean_core_f1": mean})])
     else:
         write_lines([f"mean core F1 {mean:.2f}".encode()])
+    if arguments.html:
+        method = f"{settings.model or 'the shipped model'} on {'streamed' if arguments.stream else 'whole'} text"
+        arguments.html.write_text(html_report(comparisons, method), "utf-8", "replace")
     return 0
 
 

@@ -1,0 +1,1 @@
+"""The DABLSTM paper's two experiments."""
