@@ -1,6 +1,7 @@
 """What a worker refuses, and how it says so."""
 
 import shutil
+import sys
 
 import confluent_kafka
 import numpy as np
@@ -14,6 +15,7 @@ from support.apache_kafka import free_port
 from support.commands import judou, wait_for
 from support.deployment import delivery_faults
 from support.faults import TOO_SMALL
+from support.speech import cut, paragraph, spoken
 
 
 def refusal(worker):
@@ -90,3 +92,25 @@ def test_a_worker_that_cannot_commit_turns_unready_and_exits_and_nothing_is_lost
     deployment.configure("sentences", "max.message.bytes", 2**20)
     deployment.worker()
     assert delivery_faults({"a": "机密内容"}, deployment.subscribe().until_ended(1)) == []
+
+
+SLOW_MODEL = """
+import sys, time
+from judou.backends.cached import CachedBackend
+from judou_stream.cli import main
+label = CachedBackend.label
+CachedBackend.label = lambda *arguments: time.sleep(0.1) or label(*arguments)
+sys.exit(main())
+"""
+
+
+def test_a_slow_model_works_through_a_backlog_and_commits_on_the_way(deployment):
+    deployment.create("segments", partitions=1)
+    long = spoken(paragraph(0, 500))  # one record, whose steps take longer than `stall_ms`
+    short = cut(spoken(paragraph(1, 200)), 0, 3, 3)  # more than a minute's work
+    deployment.send(*({"session_id": "s", "text": text} for text in (long, *short)))
+    worker = deployment.worker("--stall-ms", 5000, launcher=[sys.executable, "-c", SLOW_MODEL])
+    heard = deployment.subscribe().until(lambda records: len(spoken("".join(r["text"] for r in records))) > len(long))
+    text = spoken("".join(record["text"] for record in heard))
+    assert (long + "".join(short)).startswith(text) and len(text) < len(long) + 300
+    assert worker.process.poll() is None

@@ -171,7 +171,7 @@ def test_the_experiments_run_and_resume(toy, tmp_path):
         "-m",
         "experiments",
         *map(str, paths),
-        *"--chars 4000 --shrink 25 --steps 2 --batch 1".split(),
+        *["--chars", "4000", "--shrink", "25", "--steps", "2", "--batch", "1"],
     ]
     first = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     rows = {

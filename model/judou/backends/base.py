@@ -15,7 +15,7 @@ class Backend(ABC):
     """Remembers one session's settled tokens in each slot. Slot 0 stays empty."""
 
     slots: int
-    batch_tokens = 512  # in one step: more would only spill out of a CPU's caches
+    batch_tokens = 1024  # in one step: more would only spill out of a CPU's caches
 
     @abstractmethod
     def clear(self, slot: int) -> None: ...
@@ -35,4 +35,9 @@ class Backend(ABC):
 
 
 def look_up(tables: dict[str, Array], table: str, rows: Array) -> Array:
-    return tables[table][rows] * tables[f"{table}_scale"][rows]
+    return gather(tables[table], rows) * gather(tables[f"{table}_scale"], rows)
+
+
+def gather(array: Array, rows: Array) -> Array:
+    """`array[rows]`, which NumPy's `take` does twice as fast."""
+    return array.take(rows, 0) if isinstance(array, np.ndarray) else array[rows]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from judou.backends.base import MAX_BATCH, Array, Backend, look_up
+from judou.backends.base import MAX_BATCH, Array, Backend, gather, look_up
 from judou.folder import ModelFolder
 from judou.shape import CONTEXT
 from judou.vocabulary import HISTORY
@@ -85,9 +85,9 @@ class CachedBackend(Backend):
             look_up(self._tables, "tokens", ids.T),
             look_up(self._tables, "ngrams", rows.swapaxes(0, 1)).reshape(ids.shape[1], sessions, -1),
             settle,
-            self._state[slots].swapaxes(0, 1).swapaxes(1, 2),
-            self._ages[written, :reach],
-            [block[slots, :reach] for block in self._memory],
+            gather(self._state, slots).swapaxes(0, 1).swapaxes(1, 2),
+            gather(self._ages, written)[:, :reach],
+            [gather(block[:, :reach], slots) for block in self._memory],
         )
         if settle:
             self._state[slots] = state.swapaxes(1, 2).swapaxes(0, 1)

@@ -29,7 +29,7 @@ class _Graph(NamedTuple):
 
 class CudaBackend(TorchBackend):
     rows = MAX_BATCH
-    batch_tokens = MAX_BATCH * _MAX_GRAPH_TOKENS
+    batch_tokens = 2 * MAX_BATCH * _MAX_GRAPH_TOKENS  # so that no graph's batch is split
 
     @cached_property
     def _graphs(self) -> dict[tuple[int, int, int], _Graph]:

@@ -24,7 +24,6 @@ _NOTHING = np.concatenate([[0] + [-30] * (size - 1) for size in HEAD_SIZES]).ast
 
 class WindowBackend(Backend):
     slots = 2**20
-    batch_tokens = 4096
 
     def __init__(self, folder: ModelFolder, network: Network, annotator: Annotator | None = None) -> None:
         self._folder, self._network, self._annotator = folder, network, annotator

@@ -141,8 +141,9 @@ class Session:
             is_last = segment.end and length == waiting  # nothing will read the cache again
             yield from self._step(transcript, waiting, length, 0 if is_last else settle)
             self._unsettled -= settle
-            self._commit(len(transcript.words) - self._unsettled, out)
-        if segment.text:
+            if not is_last:
+                self._commit(len(transcript.words) - self._unsettled, out)
+        if segment.text and not segment.end:
             self._commit(self._sure_count(), out)
             if len("".join(transcript.words)) + len("".join(transcript.gaps)) > _MAX_OPEN_CHARS:
                 self._close("length", out)

@@ -13,6 +13,7 @@ from judou.engine.verdicts import UNKNOWN_PAUSE, Decider
 from judou.options import Options
 from judou.text.guards import Guard
 
+_CACHE_TOKENS = 10  # a session's cache takes up as much of a batch as this many tokens
 _WORD_BREAK_MS = 1200  # no word spans such a pause: 好 … 吃 is not read as 好吃
 
 
@@ -50,6 +51,7 @@ class Stepper:
     def __init__(self, backend: Backend, options: Options) -> None:
         self.options = options
         self.guard = Guard(options.protected_phrases)
+        self.steps = 0  # of the network, so far
         self._decide = Decider(options.marks)
         self._backend = backend
         self._lock = threading.Lock()
@@ -88,7 +90,7 @@ class Stepper:
                 self._lend(window.lease)
         answers: list[tuple[Job, list[int]]] = []
         for (length, settle, _), group in groups.items():
-            size = max(self._backend.batch_tokens // length, 1)
+            size = max(self._backend.batch_tokens // (length + _CACHE_TOKENS), 1)
             for start in range(0, len(group), size):
                 jobs, windows = zip(*group[start : start + size], strict=True)
                 slots = np.array([window.lease.slot for window in windows])
@@ -99,6 +101,7 @@ class Stepper:
                 verdicts = self._decide(
                     self._backend.label([w.words for w in windows], length, slots, settle, apart), pauses
                 )
+                self.steps += 1
                 answers += zip(jobs, verdicts.T.tolist(), strict=True)
         return answers
 

@@ -19,7 +19,7 @@ CLOSERS = ("", "”", "》", "”")
 QUOTE, TITLE, QUOTE_AFTER_MARK = 1, 2, 3  # the last is the closer of 。” where QUOTE is that of ”。
 
 #: How many classes each of the network's heads has, in the order of `Label`.
-HEAD_SIZES = (len(MARKS), len(OPENERS), len(CLOSERS), 2)
+HEAD_SIZES = [len(MARKS), len(OPENERS), len(CLOSERS), 2]
 
 _MARK_OF = {
     spelling: mark

@@ -51,11 +51,11 @@ class Learner(nn.Module):
             return functional.cross_entropy(logits, torch.from_numpy(fold(batch.labels)).flatten().to(logits.device))
         targets = list(torch.from_numpy(batch.labels).to(logits.device).flatten(0, 1).T)
         if taught is not None:
-            pairs = zip(targets, taught.flatten(0, 1).float().split(HEAD_SIZES, 1), strict=True)
+            pairs = zip(targets, torch.split(taught.flatten(0, 1).float(), HEAD_SIZES, 1), strict=True)
             targets = [
                 functional.one_hot(hard, soft.shape[1]).float().lerp(soft.softmax(1), share) for hard, soft in pairs
             ]
-        heads = zip(logits.split(HEAD_SIZES, 1), targets, _HEAD_WEIGHTS, strict=True)
+        heads = zip(torch.split(logits, HEAD_SIZES, 1), targets, _HEAD_WEIGHTS, strict=True)
         return torch.stack([weight * functional.cross_entropy(head, truth) for head, truth, weight in heads]).sum()
 
     def optimisers(self, schedule: Schedule) -> list[torch.optim.Optimizer]:

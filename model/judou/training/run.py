@@ -78,12 +78,12 @@ class Run:
         torch.manual_seed(self.schedule.seed << 32 | tally.steps)
         batch = self._batches.draw(tally.steps)
         with torch.autocast(self._device, torch.bfloat16, enabled=self.bf16):
-            taught = self._tutor and self._tutor(torch.from_numpy(batch.ids).to(self._device))
+            taught = self._tutor(torch.from_numpy(batch.ids).to(self._device)) if self._tutor else None
             loss = self.learner.loss(self.learner(batch, self.schedule.dropout), batch, taught, self._share)
         if not loss.isfinite():
             raise JudouError(f"the loss is {loss.item()} at step {tally.steps}: lower the recipe's rates")
         self.learner.zero_grad()
-        loss.backward()
+        torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(self.learner.network.parameters(), 1.0)
         for optimiser in self._optimisers:
             optimiser.step()

@@ -90,9 +90,11 @@ def _teacher(recipe: Recipe, prepared: Prepared, base: ModelFolder | None) -> Le
         learner = new_learner(recipe, prepared, base)
     else:
         torch.manual_seed(recipe.teacher.seed)
-        config, *parts = pretrained_bert(recipe.teacher.pretrained, prepared.vocabulary)
+        config, network, vocabulary, tokens = pretrained_bert(recipe.teacher.pretrained, prepared.vocabulary)
         shape = msgspec.structs.replace(recipe.network, ngram_width=0)
-        learner = Learner(Manifest(FORMAT, shape, bert=config), *parts, np.zeros((1, 0), np.float32))
+        learner = Learner(
+            Manifest(FORMAT, shape, bert=config), network, vocabulary, tokens, np.zeros((1, 0), np.float32)
+        )
     assert isinstance(learner.network, Bert)
     freeze(learner.network, recipe.teacher.frozen_layers)
     return learner

@@ -22,6 +22,8 @@ from judou_stream.settings import Settings
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1.0  # before a lost partition is taken again: time for a stale worker to learn that it is stale
+_POLL_SECONDS = 2.0  # of the model's time that one poll should take at most, so that a slow model still commits often
+_POLL_RECORDS = (16, 2048)  # at first, and at most
 _FRESH_MS = 5000  # since the broker last answered a fetch, for the worker to count as reading
 
 
@@ -40,6 +42,7 @@ class Agent:
         self._drafter: AIOKafkaProducer | None = None
         self._worked_at = time.monotonic()
         self._reading = False
+        self.poll_records = _POLL_RECORDS[0]
         self.failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
 
     @property
@@ -70,7 +73,7 @@ class Agent:
         await self._follow_assignment(poll)
         offsets = self.offsets()
         fetched = {number: found for number, found in poll.fetched.items() if offsets.get(number) == found.start}
-        drafts = await asyncio.get_running_loop().run_in_executor(self._model_thread, self._punctuate, fetched)
+        drafts = await self._run_model(fetched)
         await self._finish_commits()
         self._start_commits(fetched, drafts)
         now_ms = time.time() * 1000
@@ -127,6 +130,18 @@ class Agent:
     async def _drop(self, number: int) -> None:
         _, writer = self._owned.pop(number)
         await writer.close()
+
+    async def _run_model(self, fetched: dict[int, Fetched]) -> Writes:
+        """However long a poll takes, the worker has not stalled while the model keeps stepping."""
+        began, steps = time.monotonic(), self._stepper.steps
+        work = asyncio.get_running_loop().run_in_executor(self._model_thread, self._punctuate, fetched)
+        while not (await asyncio.wait([work], timeout=_POLL_SECONDS / 4))[0]:
+            if steps != self._stepper.steps:
+                steps, self._worked_at = self._stepper.steps, time.monotonic()
+        if records := sum(len(found.records) for found in fetched.values()):
+            affordable = int(records * _POLL_SECONDS / max(time.monotonic() - began, 1e-6))
+            self.poll_records = max(min(affordable, _POLL_RECORDS[1]), 1)
+        return work.result()
 
     def _punctuate(self, fetched: dict[int, Fetched]) -> Writes:
         """Runs on the model's thread. Sessions are batched across partitions. Returns the drafts."""

@@ -24,7 +24,6 @@ from judou_stream.settings import Settings
 
 _POLL_MS = 100
 _TOP_UP_MS = 5
-_POLL_RECORDS = 2048
 _POLL_BYTES = 2**20
 
 
@@ -49,6 +48,8 @@ class Poll:
 
 
 class Handler(Protocol):
+    poll_records: int  # the most that it wants at once
+
     def offsets(self) -> dict[int, int]:
         """Where to read each partition next."""
 
@@ -82,7 +83,7 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
         subscription = self._ensure_consumer()._subscription.subscription
         return subscription and subscription.assignment
 
-    async def poll(self, wanted: dict[int, int]) -> Poll:
+    async def poll(self, wanted: dict[int, int], most: int) -> Poll:
         """Runs on the consumer's thread."""
         consumer, topic = self._ensure_consumer(), self.app.settings.segments_topic
         if self._assignment is not self._current_assignment():
@@ -95,7 +96,7 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
             if self._positions.pop(tp.partition, None) != start:
                 consumer.seek(tp, start)
         try:
-            found = await _fetch(consumer, [*starts] or [TopicPartition(topic, -1)])  # none would mean all
+            found = await _fetch(consumer, [*starts] or [TopicPartition(topic, -1)], most)  # none would mean all
         except OffsetOutOfRangeError as error:
             poll.out_of_range = {tp.partition for tp, offset in error.args[0].items() if starts.get(tp) == offset}
             return poll
@@ -114,10 +115,12 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
             await asyncio.wait_for(commit, 1)
 
 
-async def _fetch(consumer: Any, partitions: list[TopicPartition]) -> dict[TopicPartition, list[ConsumerRecord]]:
+async def _fetch(
+    consumer: Any, partitions: list[TopicPartition], most: int
+) -> dict[TopicPartition, list[ConsumerRecord]]:
     """What aiokafka has ready dates from the last poll. Taking it starts a new fetch, which is worth a short wait."""
-    found: dict[TopicPartition, list[ConsumerRecord]] = await consumer.getmany(*partitions, max_records=_POLL_RECORDS)
-    if room := _POLL_RECORDS - sum(map(len, found.values())):
+    found: dict[TopicPartition, list[ConsumerRecord]] = await consumer.getmany(*partitions, max_records=most)
+    if room := most - sum(map(len, found.values())):
         fresh = await consumer.getmany(*partitions, timeout_ms=_TOP_UP_MS if found else _POLL_MS, max_records=room)
         for tp, records in fresh.items():
             found.setdefault(tp, []).extend(records)
@@ -154,7 +157,9 @@ class _Consumer(driver.Consumer):  # type: ignore[misc]
         try:
             while not (self.should_stop or fetcher.should_stop):
                 await self.can_resume_flow.wait()
-                poll = await self._thread.call_thread(self._thread.poll, app.handler.offsets())
+                poll = await self._thread.call_thread(
+                    self._thread.poll, app.handler.offsets(), app.handler.poll_records
+                )
                 if not poll.assigned:  # Faust has no route to the agent without a partition
                     await app.deliver(poll)
                 elif self.flow_active and (routes := set(self.assignment()) & set(app.topics._tp_to_callback)):
