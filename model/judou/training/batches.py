@@ -38,6 +38,7 @@ class Batches:
         self._odds = weights / weights.sum()
         self.styles = sorted({"", *(source.style for source in prepared.sources)})
         self._style_of = np.array([self.styles.index(source.style) for source in prepared.sources])
+        self._spliced = np.array([source.spliced for source in prepared.sources])
         self._homophones = homophones(prepared.vocabulary.tokens)
         self.drawn = np.zeros(len(weights), np.int64)
 
@@ -47,6 +48,10 @@ class Batches:
         length = int(chance.integers(min(schedule.window), max(schedule.window) + 1))
         sources = chance.choice(len(self._odds), max(schedule.batch_tokens // length, 1), p=self._odds)
         places = np.stack([self._window(source, length) for source in sources])
+        for row in np.flatnonzero(self._spliced[sources]):
+            if chance.random() < self._spliced[sources[row]]:
+                other = self._window(chance.choice(len(self._odds), p=self._odds), length)
+                places[row] = self._splice(places[row], other, chance)
         ids = corpus.ids[places].astype(np.int64)
         noisy = chance.random((len(ids), 1)) < _NOISY
         swapped = noisy & (chance.random(ids.shape) < schedule.homophones / _NOISY)
@@ -65,6 +70,17 @@ class Batches:
         places: NDArray[np.int64] = first + (start + np.arange(_SEARCH + length)) % size
         skip = int(np.isin(corpus.labels[places[:_SEARCH], 0], SENTENCE_ENDS).argmax()) + 1
         return places[skip : skip + length]
+
+    def _splice(
+        self, own: NDArray[np.int64], other: NDArray[np.int64], chance: np.random.Generator
+    ) -> NDArray[np.int64]:
+        """After each mark, go on with either window. Each keeps its order."""
+        labels = self._prepared.corpus.labels
+        clauses = [np.split(places, np.flatnonzero(labels[places, 0]) + 1) for places in (own, other)]
+        parts = []
+        while all(clauses):
+            parts.append(clauses[chance.integers(2)].pop(0))
+        return np.concatenate(parts)[: len(own)]
 
 
 def homophones(tokens: list[str]) -> NDArray[np.int64]:

@@ -24,6 +24,9 @@ class Source(Table, frozen=True):
     weight: Positive = 1.0
     style: str = ""  # a named style keeps these files' conventions out of the model's default
     licensed: bool = True
+    spliced: Share = (
+        0.0  # of its windows, whose clauses take turns with another source's, as when a speaker changes language
+    )
 
 
 class Data(Table, frozen=True):

@@ -14,7 +14,7 @@ from judou.errors import JudouError
 from judou.training.batches import Batches
 from judou.training.learner import Learner
 from judou.training.prepare import Prepared
-from judou.training.recipe import Schedule
+from judou.training.recipe import Schedule, Teacher
 from judou.training.teacher import Tutor
 
 _WARM_UP = 50  # steps, or a tenth of the budget if that is less
@@ -51,6 +51,8 @@ class Run:
         if not manifest.streams or schedule.optimiser != "muon":
             learning = sum(parameter.numel() for parameter in learner.parameters() if parameter.requires_grad)
             self._identity += f" {manifest.design} {schedule.optimiser} {learning}"
+        if isinstance(schedule, Teacher):
+            self._identity += f" {schedule.pretrained}"
         self._peak_rates = [group["lr"] for optimiser in self._optimisers for group in optimiser.param_groups]
         self.bf16 = _bf16_pays(device)
         self.tally = Tally()

@@ -1,0 +1,51 @@
+"""IWSLT2012-zh by PaddleSpeech's protocol, before and after fine-tuning on the other files in the test's folder."""
+
+import re
+import tempfile
+from argparse import Namespace
+from itertools import accumulate
+from pathlib import Path
+
+from benchmarks.common import Text, row, seconds
+from judou import Punctuator
+from judou.documents import find_files, read_documents
+from judou.evaluation import Document, read_document, score
+from judou.text.labels import Label
+from support.commands import judou
+
+_TEST = "test2012.txt"
+_DOCUMENT_LINES = 40  # a subtitle's end is not a sentence's, so lines are run together for training too
+
+
+def run(text: Text, arguments: Namespace) -> None:
+    assert text.path, f"--text must be a folder that holds {_TEST}"
+    lines = [line for file in find_files(text.path) if file.name != _TEST for line in read_documents(file)]
+    documents = (" ".join(lines[start : start + _DOCUMENT_LINES]) for start in range(0, len(lines), _DOCUMENT_LINES))
+    test = " ".join(read_documents(text.path / _TEST))
+    row("Model", "Comma", "Stop", "Question", "Macro F1")
+    row("As it is", *scores(Punctuator(arguments.model, device="cpu"), test))
+    with tempfile.TemporaryDirectory() as folder:
+        data, tuned = Path(folder, "tuning.txt"), Path(folder, "model")
+        data.write_text("\n".join(documents), "utf-8")
+        command = ["train", "--from", arguments.model or "shipped", "--data", data, "--output", tuned]
+        took = seconds(lambda: judou(*command, timeout=7200).check_returncode())
+        row(f"Fine-tuned in {took:.0f} s", *scores(Punctuator(tuned, device="cpu"), test))
+
+
+def scores(punctuator: Punctuator, reference: str) -> list[float]:
+    """Only ，。？ are predicted. The other marks stay in the input, and their places are not scored."""
+    given = re.sub("[，。？]", " ", reference)
+    predicted = punctuator.punctuate(re.sub(" +(?=[^ -~])|(?<=[^ -~]) +", "", given))
+    held = {place for place, label in _by_place(read_document(given)) if label.mark}
+
+    def unheld(text: str) -> Document:
+        document = read_document(text)
+        labels = [Label() if place in held else label for place, label in _by_place(document)]
+        return document._replace(labels=labels)
+
+    found = score([unheld(reference)], [unheld(predicted)])
+    return [found[name].f1 for name in ("comma", "period", "question", "macro")]
+
+
+def _by_place(document: Document) -> list[tuple[int, Label]]:
+    return list(zip(accumulate(map(len, document.words)), document.labels, strict=True))
