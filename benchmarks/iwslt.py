@@ -14,6 +14,7 @@ from judou.text.labels import Label
 from support.commands import judou
 
 _TEST = "test2012.txt"
+_RECIPE = "[training]\nmax_passes = 2"  # better than four on test2011, when tuned on the other two
 _DOCUMENT_LINES = 40  # a subtitle's end is not a sentence's, so lines are run together for training too
 
 
@@ -27,7 +28,9 @@ def run(text: Text, arguments: Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
         data, tuned = Path(folder, "tuning.txt"), Path(folder, "model")
         data.write_text("\n".join(documents), "utf-8")
-        command = ["train", "--from", arguments.model or "shipped", "--data", data, "--output", tuned]
+        (recipe := Path(folder, "recipe.toml")).write_text(_RECIPE)
+        base = arguments.model or "shipped"
+        command = ["train", "--from", base, "--recipe", recipe, "--data", data, "--output", tuned]
         took = seconds(lambda: judou(*command, timeout=7200).check_returncode())
         row(f"Fine-tuned in {took:.0f} s", *scores(Punctuator(tuned, device="cpu"), test))
 

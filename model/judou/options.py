@@ -18,7 +18,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cache_mb: Annotated[int, Meta(ge=1, le=2**20, description="memory for sessions' caches")] = 1024
     lookahead_tokens: Annotated[
         int, Meta(ge=1, le=MAX_LOOKAHEAD, description="the most tokens to hear after a token before its label is fixed")
-    ] = 6
+    ] = 8
     max_sentence_tokens: Annotated[int, Meta(ge=4, le=1000, description="a sentence is closed at this length")] = 150
     existing_marks: Annotated[
         Literal["keep", "redo"], Meta(description="keep the input's marks, or drop them and predict anew")

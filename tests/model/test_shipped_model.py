@@ -32,6 +32,11 @@ def test_full_width_digits_get_the_same_marks(punctuator):
     assert punctuator.punctuate(text.translate(widen)) == punctuator.punctuate(text).translate(widen)
 
 
+def test_english_phrases_keep_their_spelling_and_get_marks(punctuator):
+    result = punctuator.punctuate("Sorry我刚才没听清Can you say that again")
+    assert result[:6] == "Sorry，" and result[11] in "，。" and result[12:] == "Can you say that again?"
+
+
 def test_numbers_stay_whole(punctuator):
     result = punctuator.punctuate("版本v3.2明早09:15上线覆盖12,500台设备占比7.25%")
     assert all(number in result for number in ("v3.2", "09:15", "12,500", "7.25%"))

@@ -1,4 +1,7 @@
-"""What users have stored must open in every later release. Never regenerate the files beside this one."""
+"""What users have stored must open in every later release. Never regenerate the files beside this one.
+
+tests/training/test_paper.py opens model-2-words, which needs a HanLP model.
+"""
 
 import json
 from pathlib import Path
@@ -33,3 +36,9 @@ def test_a_model_folder_of_format_1(precision):
     assert (
         punctuator.punctuate("好的我马上帮您查一下你们还有别的问题吗") == "好的，我马上帮您查一下。你们还有别的问题吗？"
     )
+
+
+@pytest.mark.parametrize("precision", ["fast", "fp32"])
+def test_a_teacher_of_format_2(precision):
+    punctuator = Punctuator(HERE / "model-2-teacher", device="cpu", precision=precision)
+    assert punctuator.punctuate("好的我马上帮您查一下你们还有别的问题吗").startswith("好的，我马上帮您查一下。你们")

@@ -108,6 +108,30 @@ def test_it_learns_and_runs_whole_or_streamed(paper, streamed):
     assert evaluate(paper, [paragraph(999, 25)], streamed=streamed)["core"].f1 > 85
 
 
+def test_a_stored_folder_of_format_2_opens(toy, tmp_path):
+    folder = shutil.copytree(ROOT / "tests/stored/model-2-words", tmp_path / "model")
+    shutil.copytree(toy / "hanlp", folder / "hanlp")
+    assert evaluate(Punctuator(folder, device="cpu"), [paragraph(999, 25)])["core"].f1 > 85
+
+
+def test_it_can_be_fine_tuned_and_keeps_its_hanlp(toy, model, tmp_path):
+    (tmp_path / "own.txt").write_text("\n".join(paragraph(n).replace("。", "！") for n in range(60)), "utf-8")
+    (tmp_path / "own.toml").write_text("[training]\nmax_passes = 0\nmax_steps = 100\nvector_rate = 0.01")
+    paths = [
+        "--from",
+        model,
+        "--recipe",
+        tmp_path / "own.toml",
+        "--data",
+        tmp_path / "own.txt",
+        "--output",
+        tmp_path / "out",
+    ]
+    assert main(["train", *map(str, paths), "--device", "cpu"]) == 0
+    assert "！" in Punctuator(tmp_path / "out", device="cpu").punctuate(spoken(paragraph(999)))
+    assert (tmp_path / "out/hanlp/model.pt").exists()
+
+
 def test_a_word_cut_by_a_segment_is_rejoined(paper):
     text = "你觉得这个方案怎么样？请问这个问题什么时候能解决？好的，我马上帮您查一下。"
     assert paper.punctuate_segments([[Segment(text=character) for character in spoken(text)]]) == [text]

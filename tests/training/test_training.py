@@ -10,12 +10,16 @@ import pytest
 import torch
 
 from judou import JudouError, Punctuator
+from judou.backends import open_backend
 from judou.evaluation import evaluate
 from judou.folder import SHIPPED, open_folder
+from judou.options import Options
 from judou.training.batches import Batches
+from judou.training.calibration import calibrate
 from judou.training.corpus import spell_numbers
+from judou.training.export import as_folder
 from judou.training.prepare import prepare
-from judou.training.recipe import Recipe, read_recipe
+from judou.training.recipe import Recipe, read_recipe, revised
 from judou.training.run import Run
 from judou.training.trainer import new_learner
 from support.commands import Background, json_lines, judou, wait_for
@@ -101,6 +105,22 @@ def test_fine_tuning_learns_a_users_style_and_words(tmp_path):
     assert "zorblax" in open_folder(tmp_path / "out").vocabulary.tokens
 
 
+def test_calibration_mends_a_model_that_places_too_few_marks(toy):
+    base, texts = open_folder(), [paragraph(n, 10) for n in range(30)]
+    learner = new_learner(Recipe(), prepare(Recipe(), toy / "data", toy / "prepared.safetensors", base), base)
+    learner.network.head.bias.data[0] += 5
+
+    def f1():
+        backend = open_backend(as_folder(learner), Options(device="cpu", precision="fp32"))
+        return evaluate(Punctuator(backend=backend), [paragraph(999, 60)])["core"].f1
+
+    before = f1()
+    calibrate(learner, texts[:2], Options(device="cpu"))  # too little to go by
+    assert f1() == before
+    calibrate(learner, texts, Options(device="cpu"))
+    assert f1() > before + 5
+
+
 def test_a_resumed_run_goes_on_exactly_as_an_unbroken_one(toy):
     recipe, prepared = prepared_toy(toy)
     whole, resumed = run_of(recipe, prepared), run_of(recipe, prepared)
@@ -137,6 +157,26 @@ def test_sources_are_drawn_by_weight_and_not_by_size(toy):
     for step in range(100):
         batches.draw(step)
     np.testing.assert_allclose(batches.drawn / batches.drawn.sum(), [0.75, 0.25], atol=0.04)
+
+
+def test_a_spliced_source_changes_language_only_after_a_mark(toy):
+    (toy / "data/a.txt").write_text("\n".join(["Well, we can start now. Is that okay?"] * 200))
+    recipe = revised(
+        prepared_toy(toy)[0],
+        data={"sources": [{"files": "a.*", "spliced": 1}, {"files": "b.*"}]},
+        training={"batch_tokens": 4096},
+    )
+    prepared = prepare(recipe, toy / "data", toy / "prepared.safetensors")
+    batch = Batches(prepared, recipe.training, prepared.vocabulary).draw(0)
+    english = np.isin(batch.ids, prepared.corpus.ids[: prepared.corpus.bounds[1]])
+    changes = english[1:] != english[:-1]
+    assert changes.sum() > 5 and batch.labels[:-1, :, 0][changes].all()
+
+
+def test_a_recipe_that_extends_itself_is_refused(tmp_path):
+    (tmp_path / "loop.toml").write_text('extends = "loop.toml"')
+    with pytest.raises(JudouError, match="extends itself"):
+        read_recipe(tmp_path / "loop.toml", Recipe())
 
 
 def test_unlicensed_sources_can_be_left_out(toy):

@@ -17,10 +17,10 @@ from judou.text.gaps import has_mark, without_marks
 from judou.vocabulary import HISTORY
 
 STRIDE = CONTEXT  # the most tokens that one step settles
-_INNER_LOOKAHEAD = 8  # within a long segment, where more look-ahead delays nothing
+_INNER_LOOKAHEAD = 8  # at least, within a long segment, where more look-ahead delays nothing
 #: By the tokens that have followed it, the chance from which a sentence end is committed before the whole look-ahead.
 #: The bar dips at four tokens, to publish most sentences by then. After that, little delay is left to save.
-_SURE_PERCENT = (101, 101, 70, 62, 55, 70)
+_SURE_PERCENT = (101, 101, 72, 62, 48, 75)
 #: The chance of a sentence end from which a short quiet closes the sentence. It is low because it is judged with no
 #: token after it: roughly 70% of true ends reach it, and 6% of places inside a phrase.
 _COMPLETE_PERCENT = 8

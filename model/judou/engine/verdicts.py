@@ -32,12 +32,12 @@ _OPENER, _CLOSER, _PARAGRAPH, _ENDING, _END_CHANCE, _MARK_CHANCE = 3, 5, 7, 8, 1
 UNHEARD = STOP << _ENDING  # for a token that the network has not seen
 
 #: The chance from which a comma, stop or question mark is placed. F1 is best at about half of its own value.
-_PLACE_FROM = 0.35
+_PLACE_FROM = 0.37
 #: The chance from which ！、：； stand in for their plain mark, so that each is right more often than wrong.
-_REFINE_FROM = 0.5
+_REFINE_FROM = np.array([{"：": 0.65, "；": 0.7}.get(mark, 0.5) if mark else 2 for mark in MARKS], np.float32)
 _PAIR_FROM = 0.4
 #: Added to the logits. Where a comma and a full stop are close, the comma is right more often.
-_LEANING = np.array([-0.2 * (plain > COMMA) for plain in PLAIN] + [0] * sum(HEAD_SIZES[1:]), np.float32)
+_LEANING = np.array([-0.4 * (plain > COMMA) for plain in PLAIN] + [0] * sum(HEAD_SIZES[1:]), np.float32)
 
 #: What a pause after a token adds to the logits of marks inside a sentence, and of those that end one. Below zero
 #: are the two signs of no pause: the token lies inside a recognised word, or timed words run on.
@@ -75,8 +75,8 @@ class Decider:
         end_chance = plain[..., STOP] + plain[..., QUESTION] - marks[..., SEMICOLON]
         ending = self._instead[marks[..., _ENDS].argmax(-1) + _ENDS.start]
         plain[..., NONE] = _PLACE_FROM
-        marks[..., NONE] = 0
-        mark = self._instead[np.where(marks.max(-1) > _REFINE_FROM, marks.argmax(-1), plain.argmax(-1))]
+        margins = marks - _REFINE_FROM
+        mark = self._instead[np.where(margins.max(-1) > 0, margins.argmax(-1), plain.argmax(-1))]
         chances[..., _OPENERS.start] = chances[..., _CLOSERS.start] = _PAIR_FROM
         verdicts: NDArray[np.int64] = (
             mark

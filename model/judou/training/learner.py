@@ -62,11 +62,8 @@ class Learner(nn.Module):
         """The hidden layers learn at the matrix rate, and the rest at the vector rate. Muon takes only matrices, and
         leaves the rest to Adam. N-grams always have sparse Adam.
         """
-        learning = {name: value for name, value in self.network.named_parameters() if value.requires_grad}
-        head, hidden = (
-            list(self.network.head.parameters()),
-            [p for n, p in learning.items() if not n.startswith("head")],
-        )
+        head = list(self.network.head.parameters())
+        hidden = [p for name, p in self.network.named_parameters() if p.requires_grad and not name.startswith("head.")]
         tables = [table for table in (self.tokens, self.styles) if table.requires_grad]
         groups: list[dict[str, Any]]
         optimisers: list[torch.optim.Optimizer]

@@ -18,6 +18,7 @@ from judou.evaluation import evaluate
 from judou.folder import FORMAT, MANIFEST, Manifest, ModelFolder, open_folder
 from judou.options import Options
 from judou.punctuator import Punctuator
+from judou.training.calibration import calibrate
 from judou.training.export import as_folder, write_folder
 from judou.training.learner import Learner
 from judou.training.loop import finish
@@ -60,7 +61,8 @@ def train(
     held_out = frozenset() if dev else frozenset(text for texts in dev_sets.values() for text in texts)
     device = choose_device(options.device)
     prepared = prepare(recipe, data, output / RUN_FOLDER / "prepared.safetensors", base, held_out, device)
-    training = _Training(recipe, prepared, dev_sets, device, options.threads)
+    engine = Options(device=device, threads=options.threads, cache_mb=1)
+    training = _Training(recipe, prepared, dev_sets, engine, fine_tunes=bool(base))
     if base:
         training.report("before", base)
     if teacher:
@@ -117,26 +119,28 @@ class _Training:
     recipe: Recipe
     prepared: Prepared
     dev_sets: dict[str, list[str]]
-    device: str
-    threads: int
+    options: Options
+    fine_tunes: bool
 
     def fit(self, learner: Learner, output: Path, tutor: Tutor | None = None) -> None:
         recipe, is_teacher = self.recipe, bool(learner.manifest.bert)
         schedule = recipe.teacher if is_teacher else recipe.training
-        run = Run(learner, schedule, self.prepared, self.device, tutor, recipe.teacher.share)
-        log.info("training %son %s in %s", "a teacher " * is_teacher, self.device, "bf16" if run.bf16 else "fp32")
+        run = Run(learner, schedule, self.prepared, self.options.device, tutor, recipe.teacher.share)
+        log.info(
+            "training %son %s in %s", "a teacher " * is_teacher, self.options.device, "bf16" if run.bf16 else "fp32"
+        )
 
         checkpoint = output / RUN_FOLDER / "checkpoint.safetensors"
         finish(run, checkpoint, lambda: self.report(f"at step {run.tally.steps}", as_folder(learner)))
+        if self.fine_tunes:
+            calibrate(learner, [text for texts in self.dev_sets.values() for text in texts], self.options)
         write_folder(output, learner, recipe, msgspec.structs.asdict(run.tally))
         log.info("wrote %s", output)
         self.report("after", open_folder(output))
 
     def report(self, when: str, folder: ModelFolder) -> None:
         precision = "fp32" if folder.weights else "fast"  # the int8 graph is written only at the end
-        options = msgspec.convert(
-            {"device": self.device, "precision": precision, "threads": self.threads, "cache_mb": 1}, Options
-        )
+        options = msgspec.structs.replace(self.options, precision=precision)
         punctuator = Punctuator(backend=open_backend(folder, options))
         scores = {name: evaluate(punctuator, texts)["core"].f1 for name, texts in self.dev_sets.items()}
         if scores:
