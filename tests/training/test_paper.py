@@ -19,6 +19,7 @@ from judou.text.tokens import tokenize
 from judou.training.passages import as_words, read_passage
 from judou.training.prepare import prepare
 from judou.training.recipe import Recipe, read_recipe, revised
+from judou.training.treebanks import read_sentences
 from judou.words import Annotator
 from judou_stream.cli import main
 from support.commands import Background, json_lines, judou, parse_lines
@@ -87,6 +88,15 @@ def test_the_thirteen_labels_translate_to_the_heads_and_back():
     assert "".join(SINGLE_LABELS[n] for n in fold(labels)) == "《》“”？，！、：；。$"
     heads = np.split(unfold(9 * np.eye(13, dtype=np.float32)[fold(labels)]), np.cumsum(HEAD_SIZES)[:-1], -1)
     np.testing.assert_array_equal(np.stack([head.argmax(-1) for head in heads], 1), labels)
+
+
+def test_a_treebank_with_a_word_out_of_order_is_refused(tmp_path):
+    text = conllu(2)
+    (tmp_path / "a.conllu").write_text(text.replace("# toy", "1-2\t_\t_\t_\t_\t_\t_\t_\t_\t_"), "utf-8-sig")
+    assert len(list(read_sentences(tmp_path))) == 2
+    (tmp_path / "a.conllu").write_text(text.replace("\n2\t", "\n2.0\t"), "utf-8")
+    with pytest.raises(JudouError, match="not CoNLL-U"):
+        list(read_sentences(tmp_path))
 
 
 def test_hanlp_gives_words_of_whole_tokens_with_their_tags(annotator):

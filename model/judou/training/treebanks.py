@@ -1,5 +1,6 @@
 """Read Universal Dependencies treebanks, and write them as HanLP's training files, in the form that speech has."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from judou.words import stand_in
 
 SUFFIXES = (".conllu", ".conllu.xz")
 _COLUMNS = 10
+_NOT_A_WORD = re.compile(r"#|\d+[-.][1-9]\d*\t")  # a comment, a range of words, or an empty node
 _PASSAGE_WORDS = 80
 
 
@@ -28,9 +30,9 @@ def read_sentences(folder: Path) -> Iterator[list[Node]]:
         sentence: list[Node] = []
         for line in read_documents(file):
             fields = line.split("\t")
-            if line.startswith("#") or (len(fields) == _COLUMNS and not fields[0].isdecimal()):
-                continue  # a comment, a range of words, or an empty node
-            if len(fields) != _COLUMNS or not fields[6].isdecimal():
+            if _NOT_A_WORD.match(line):
+                continue
+            if len(fields) != _COLUMNS or fields[0] not in ("1", str(len(sentence) + 1)) or not fields[6].isdecimal():
                 raise JudouError(f"{file} is not CoNLL-U with heads: {line[:60]}")
             if fields[0] == "1" and sentence:
                 yield sentence
