@@ -75,7 +75,8 @@ def _their_turn(peer: Peer, text: Text, sessions: int, size: int, rounds: int) -
 
     for n, state in enumerate(states):  # start in mid-sentence, as it would be after talking for a while
         start = text.start_of(n, sessions)
-        peer.segment(text.characters[start - 80 : start], start - 80, state)
+        earlier = max(start - 80, 0)
+        peer.segment(text.characters[earlier:start], earlier, state)
     return turn
 
 

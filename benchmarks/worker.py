@@ -29,8 +29,7 @@ def run(text: Text, arguments: Namespace) -> None:
     with broker() as kafka:
         peak = _throughput(kafka, rounds, 1, bare_rate)
         _throughput(kafka, rounds, 2, bare_rate)
-        for when in ("first run", "second run"):  # a new broker is slower at first
-            _delay(kafka, rounds, settled_by, peak / 2, when)
+        _delay(kafka, rounds, settled_by, peak / 2)
 
 
 def _total(workers: list[Background], metric: str) -> float:
@@ -54,7 +53,7 @@ def _throughput(kafka: ApacheKafka, rounds: list[list[Segment]], count: int, bar
 
 
 def _delay(
-    kafka: ApacheKafka, rounds: list[list[Segment]], settled_by: dict[tuple[str, int], int], rate: float, when: str
+    kafka: ApacheKafka, rounds: list[list[Segment]], settled_by: dict[tuple[str, int], int], rate: float
 ) -> None:
     """Marks do not depend on load, so the bare engine's run tells which segment settles each sentence."""
     with Deployment(kafka.address, kafka.folder) as deployment:
@@ -72,7 +71,7 @@ def _delay(
                     delays.append(1000 * (time.perf_counter() - sent_at[place]))
     cuts = quantiles(delays, n=100)
     row(
-        f"Segment to subscriber at {rate:,.0f} segments/s, {when}",
+        f"Segment to subscriber at {rate:,.0f} segments/s",
         f"median {cuts[49]:.0f} ms",
         f"p99 {cuts[98]:.0f} ms",
         f"{len(delays):,} sentences",
