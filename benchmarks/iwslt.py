@@ -3,7 +3,6 @@
 import re
 import tempfile
 from argparse import Namespace
-from itertools import accumulate
 from pathlib import Path
 
 from benchmarks.common import Text, row, seconds
@@ -39,16 +38,12 @@ def scores(punctuator: Punctuator, reference: str) -> list[float]:
     """Only ，。？ are predicted. The other marks stay in the input, and their places are not scored."""
     given = re.sub("[，。？]", " ", reference)
     predicted = punctuator.punctuate(re.sub(" +(?=[^ -~])|(?<=[^ -~]) +", "", given))
-    held = {place for place, label in _by_place(read_document(given)) if label.mark}
+    held = {place for place, label in read_document(given).by_place().items() if label.mark}
 
     def unheld(text: str) -> Document:
         document = read_document(text)
-        labels = [Label() if place in held else label for place, label in _by_place(document)]
+        labels = [Label() if place in held else label for place, label in document.by_place().items()]
         return document._replace(labels=labels)
 
     found = score([unheld(reference)], [unheld(predicted)])
     return [found[name].f1 for name in ("comma", "period", "question", "macro")]
-
-
-def _by_place(document: Document) -> list[tuple[int, Label]]:
-    return list(zip(accumulate(map(len, document.words)), document.labels, strict=True))

@@ -49,6 +49,10 @@ class Document(NamedTuple):
     words: list[str]
     labels: list[Label]
 
+    def by_place(self) -> dict[int, Label]:
+        """Each label by the characters up to its token's end, which no way of cutting tokens changes."""
+        return dict(zip(accumulate(map(len, self.words)), self.labels, strict=True))
+
 
 class Comparison(NamedTuple):
     references: list[Document]
@@ -95,9 +99,7 @@ def predict(punctuator: Punctuator, references: list[Document], *, streamed: boo
 
 def align(reference: Document, predicted: Document) -> list[tuple[Label, Label]]:
     """Both labels at each place where either has a token's end. The last, which the end of input gives away, is not."""
-    wanted, given = (
-        dict(zip(accumulate(map(len, words)), labels, strict=True)) for words, labels in (reference, predicted)
-    )
+    wanted, given = reference.by_place(), predicted.by_place()
     return [(wanted.get(place, Label()), given.get(place, Label())) for place in sorted(wanted | given)[:-1]]
 
 

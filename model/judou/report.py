@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from html import escape
-from itertools import accumulate
 from statistics import fmean
 from typing import NamedTuple
 
 from judou.evaluation import Comparison, Document, spoken
-from judou.text.labels import MARKS, NONE, PLAIN
+from judou.text.labels import MARKS, PLAIN, Label
 
 _CONTEXT_TOKENS = 16
 _SHOWN = 100  # errors of each kind in a file, spread evenly over it
@@ -62,11 +61,9 @@ def _error_lists(comparison: Comparison) -> Iterator[str]:
     """The commonest kind comes first."""
     kinds: dict[tuple[int, int], list[_Error]] = defaultdict(list)
     for number, (reference, predicted) in enumerate(zip(comparison.references, comparison.predictions, strict=True), 1):
-        marks = dict(
-            zip(accumulate(map(len, predicted.words)), (label.mark for label in predicted.labels), strict=True)
-        )
-        for token, place in enumerate(accumulate(map(len, reference.words[:-1]))):
-            wanted, given = reference.labels[token].mark, marks.get(place, NONE)
+        placed = predicted.by_place()
+        for token, (place, label) in enumerate(list(reference.by_place().items())[:-1]):
+            wanted, given = label.mark, placed.get(place, Label()).mark
             if wanted != given:
                 kinds[wanted, given].append(_Error(number, reference, token))
     for (wanted, given), errors in sorted(kinds.items(), key=lambda kind: -len(kind[1])):

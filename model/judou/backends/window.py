@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from judou.backends.base import Array, Backend, look_up
 from judou.folder import ModelFolder
 from judou.shape import CONTEXT
-from judou.text.labels import HEAD_SIZES
+from judou.text.labels import HEAD_SIZES, OPENER_HEAD
 from judou.text.single_label import unfold
 from judou.vocabulary import HISTORY
 from judou.words import READ_TOKENS, Annotator, Word
@@ -18,7 +18,6 @@ from judou.words import READ_TOKENS, Annotator, Word
 Network = Callable[[Array, Array, Array], NDArray[np.float32]]
 
 _LEAD = 24  # tokens before a long step, which may take the window past its size
-_OPENERS = slice(HEAD_SIZES[0], HEAD_SIZES[0] + HEAD_SIZES[1])
 _NOTHING = np.concatenate([[0] + [-30] * (size - 1) for size in HEAD_SIZES]).astype(np.float32)  # inside a word
 
 
@@ -82,6 +81,6 @@ def by_token(words: list[Word], logits: NDArray[np.float32]) -> NDArray[np.float
     ends = sizes.cumsum()
     spread = np.tile(_NOTHING, (ends[-1], 1))
     spread[ends - 1] = logits
-    spread[:, _OPENERS] = _NOTHING[_OPENERS]
-    spread[ends - sizes, _OPENERS] = logits[:, _OPENERS]
+    spread[:, OPENER_HEAD] = _NOTHING[OPENER_HEAD]
+    spread[ends - sizes, OPENER_HEAD] = logits[:, OPENER_HEAD]
     return spread

@@ -20,6 +20,7 @@ QUOTE, TITLE, QUOTE_AFTER_MARK = 1, 2, 3  # the last is the closer of 。” whe
 
 #: How many classes each of the network's heads has, in the order of `Label`.
 HEAD_SIZES = [len(MARKS), len(OPENERS), len(CLOSERS), 2]
+OPENER_HEAD = slice(HEAD_SIZES[0], HEAD_SIZES[0] + HEAD_SIZES[1])  # among the heads' logits, side by side
 
 _MARK_OF = {
     spelling: mark

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from judou.text.labels import HEAD_SIZES, MARKS, QUOTE, STOP, TITLE, Label
+from judou.text.labels import HEAD_SIZES, MARKS, OPENER_HEAD, QUOTE, STOP, TITLE, Label
 
 #: What follows a token. `$` ends a paragraph.
 SINGLE_LABELS = (*MARKS, "“", "《", "”", "》", "$")
@@ -15,7 +15,6 @@ _MEANINGS = [
     Label(STOP, paragraph_end=1),
 ]
 _CLASSES = np.hstack([np.eye(size)[list(head)] for size, head in zip(HEAD_SIZES, np.array(_MEANINGS).T, strict=True)])
-_OPENERS = slice(HEAD_SIZES[0], HEAD_SIZES[0] + HEAD_SIZES[1])
 
 
 def fold(labels: NDArray[np.integer]) -> NDArray[np.int64]:
@@ -33,7 +32,7 @@ def fold(labels: NDArray[np.integer]) -> NDArray[np.int64]:
 def unfold(logits: NDArray[np.float32]) -> NDArray[np.float32]:
     """From logits [token, ..., label] to the logits of the heads. An opener moves to the token that it precedes."""
     odds = np.exp(logits - logits.max(-1, keepdims=True)) @ _CLASSES
-    odds[1:, ..., _OPENERS] = odds[:-1, ..., _OPENERS].copy()
-    odds[0, ..., _OPENERS] = _CLASSES[0, _OPENERS]
+    odds[1:, ..., OPENER_HEAD] = odds[:-1, ..., OPENER_HEAD].copy()
+    odds[0, ..., OPENER_HEAD] = _CLASSES[0, OPENER_HEAD]
     heads: NDArray[np.float32] = np.log(odds + 1e-20).astype(np.float32)
     return heads

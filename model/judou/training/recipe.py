@@ -11,6 +11,7 @@ from judou.shape import STREAMING, Count, Design, Shape, Size
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
+Optimiser = Literal["muon", "adam", "adadelta"]
 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -24,9 +25,7 @@ class Source(Table, frozen=True):
     weight: Positive = 1.0
     style: str = ""  # a named style keeps these files' conventions out of the model's default
     licensed: bool = True
-    spliced: Share = (
-        0.0  # of its windows, whose clauses take turns with another source's, as when a speaker changes language
-    )
+    spliced: Share = 0.0  # of its windows, whose clauses take turns with another source's
 
 
 class Data(Table, frozen=True):
@@ -52,7 +51,7 @@ class Schedule(Table, frozen=True):
     max_passes: Annotated[float, msgspec.Meta(ge=0)] = 0  # through the text; 0 is no limit
     batch_tokens: Size = 4096
     window: tuple[Size, Size] = (32, 128)
-    optimiser: Literal["muon", "adam", "adadelta"] = "muon"
+    optimiser: Optimiser = "muon"
     decay: Share = 0.7  # the last share of the budget, over which the rates fall to zero
     matrix_rate: Positive = 0.008
     vector_rate: Positive = 0.003
@@ -74,7 +73,7 @@ class Teacher(Schedule, frozen=True):
     minutes: Positive = 50.0
     max_passes: Annotated[float, msgspec.Meta(ge=0)] = 3
     batch_tokens: Size = 512
-    optimiser: Literal["muon", "adam", "adadelta"] = "adam"
+    optimiser: Optimiser = "adam"
     matrix_rate: Positive = 5e-5
     vector_rate: Positive = 1e-3
     dropout: Share = 0.0

@@ -18,6 +18,7 @@ from judou.evaluation import evaluate
 from judou.folder import FORMAT, MANIFEST, Manifest, ModelFolder, open_folder
 from judou.options import Options
 from judou.punctuator import Punctuator
+from judou.shape import STREAMING
 from judou.training.calibration import calibrate
 from judou.training.export import as_folder, write_folder
 from judou.training.learner import Learner
@@ -53,7 +54,7 @@ def train(
             recipe = revised(recipe, words={"hanlp": base.hanlp})
     elif teacher:  # it brings its own vectors, and knows even the tokens that are rare here
         plain = {"pretrained_vectors": "", "min_count": 1}
-        recipe = revised(recipe, network={"ngram_width": 0}, design=Recipe().design, data=plain)
+        recipe = revised(recipe, network={"ngram_width": 0}, design=STREAMING, data=plain)
     dev_sets = (
         {file.name: list(read_documents(file)) for file in find_files(dev)} if dev else hold_out(data, recipe.split)
     )
