@@ -1,5 +1,6 @@
 """A set of sessions: which are open, which have changed, and whose time has run out."""
 
+import math
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
@@ -16,16 +17,23 @@ _RETRY_MS = 120_000  # how long an ended session still knows a retry: Kafka's de
 
 
 class _Timer(OrderedDict[str, int]):
-    """Session ids with the time at which each was last touched, oldest first."""
+    """Session ids with the time at which each was last touched, oldest first. One is due `wait_ms` after that."""
+
+    def __init__(self, wait_ms: int) -> None:
+        super().__init__()
+        self.wait_ms = wait_ms
 
     def touch(self, session_id: str, now_ms: int) -> None:
         self[session_id] = now_ms
         self.move_to_end(session_id)
 
-    def take_due(self, since_ms: int, most_left: int | None = None) -> dict[str, int]:
-        """Remove the ids untouched since then, and the oldest of any beyond `most_left`. Each comes with its time."""
+    def has_due(self, now_ms: float) -> bool:
+        return bool(self) and next(iter(self.values())) + self.wait_ms <= now_ms
+
+    def take_due(self, now_ms: float, most_left: float = math.inf) -> dict[str, int]:
+        """Remove the ids that are due, and the oldest of any beyond `most_left`. Each comes with its time."""
         due = {}
-        while self and (next(iter(self.values())) <= since_ms or (most_left is not None and len(self) > most_left)):
+        while self.has_due(now_ms) or len(self) > most_left:
             session_id, due[session_id] = self.popitem(last=False)
         return due
 
@@ -53,10 +61,10 @@ class SessionTable:
         self.on_expiry: Callable[[str], object] = lambda session_id: None
         self._queued: dict[str, list[_Arrival]] = defaultdict(list)
         self._outputs: list[list[Output]] = []
-        self._idle, self._ended, self._holding = _Timer(), _Timer(), _Timer()
-        self._quiet = {wait_ms: _Timer() for wait_ms in quiet.waits_ms(options)}
-        self._timers = [self._idle, self._ended, self._holding, *self._quiet.values()]
-        self._shortest_quiet_ms = min(self._quiet)
+        self._idle, self._ended = _Timer(options.session_idle_ms), _Timer(_RETRY_MS)
+        self._holding = _Timer(2 * options.short_quiet_ms)
+        self._quiet = [_Timer(wait_ms) for wait_ms in quiet.waits_ms(options)]  # the shortest first
+        self._timers = [self._idle, self._ended, self._holding, *self._quiet]
         self._drafted: dict[str, int] = {}
         self._drafts_wanted: dict[str, None] = {}
 
@@ -67,7 +75,7 @@ class SessionTable:
     def restore(self, session_id: str, state: SessionState, now_ms: int) -> None:
         """Take over a stored session. Its quiet starts afresh."""
         self.sessions[session_id] = Session(session_id, state, self.stepper)
-        for timer in (self._ended,) if state.ended else (self._idle, *self._quiet.values()):
+        for timer in (self._ended,) if state.ended else (self._idle, *self._quiet):
             timer.touch(session_id, now_ms)
         if state.held:
             self._holding.touch(session_id, now_ms)
@@ -91,7 +99,7 @@ class SessionTable:
             self._drafts_wanted[session_id] = None
 
     def restart_quiet(self, now_ms: int) -> None:
-        for timer in (self._idle, *self._quiet.values()):
+        for timer in (self._idle, *self._quiet):
             timer.update(dict.fromkeys(timer, now_ms))
 
     def queue(self, segments: Iterable[Segment], now_ms: int, sent_ms: int | None = None) -> None:
@@ -104,22 +112,27 @@ class SessionTable:
         queued, self._queued = self._queued, defaultdict(list)
         return (self._hear_all(session_id, arrivals) for session_id, arrivals in queued.items())
 
-    def stop_holding(self, now_ms: int, held_since_ms: int) -> Iterator[Job]:
+    def has_due(self, now_ms: int) -> bool:
+        """Whether `stop_holding`, `fall_quiet` or `tidy` may have anything to do."""
+        is_over_limit = max(len(self._idle), len(self._ended)) > self.max_sessions
+        return is_over_limit or bool(self._drafts_wanted) or any(timer.has_due(now_ms) for timer in self._timers)
+
+    def stop_holding(self, now_ms: int, *, all_of_them: bool = False) -> Iterator[Job]:
         """Hear the doubtful repeats that nothing has followed."""
-        due = self._holding.take_due(held_since_ms)
+        due = self._holding.take_due(math.inf if all_of_them else now_ms)
         return iter([self._hear_held(session_id, now_ms, self._new_output()) for session_id in due])
 
     def fall_quiet(self, now_ms: int) -> Iterator[Job]:
         due: dict[str, int] = {}
-        for wait_ms, timer in self._quiet.items():
-            due |= timer.take_due(now_ms - wait_ms)
+        for timer in self._quiet:
+            due |= timer.take_due(now_ms)
         return iter([self._fall_quiet(name, now_ms - since_ms, self._new_output()) for name, since_ms in due.items()])
 
     def tidy(self, now_ms: int) -> Iterator[Job]:
         """End idle sessions and any beyond the limit, and publish the drafts that were held back."""
-        for session_id in self._ended.take_due(now_ms - _RETRY_MS, self.max_sessions):
+        for session_id in self._ended.take_due(now_ms, self.max_sessions):
             self._drop(session_id)
-        expired = self._idle.take_due(now_ms - self._options.session_idle_ms, self.max_sessions)
+        expired = self._idle.take_due(now_ms, self.max_sessions)
         jobs = [self._expire(session_id, self._new_output(), now_ms) for session_id in expired]
         for session_id in list(self._drafts_wanted):
             if session_id in self._idle and self._may_draft(session_id, now_ms):
@@ -128,7 +141,7 @@ class SessionTable:
 
     def end_all(self, now_ms: int) -> None:
         self.stepper.run(self.hear())
-        self.stepper.run(self.stop_holding(now_ms, max([now_ms, *self._holding.values()])))
+        self.stepper.run(self.stop_holding(now_ms, all_of_them=True))
         self.stepper.run([self._expire(session_id, self._new_output(), now_ms) for session_id in self._idle])
 
     def release(self) -> None:
@@ -165,7 +178,7 @@ class SessionTable:
     def _relive(self, session_id: str, unheard_ms: int, quiet_ms: int, out: list[Output]) -> Job:
         """Do what the time between two of a session's records did, or would have done had they been read live."""
         session = self.sessions[session_id]
-        if quiet_ms >= self._shortest_quiet_ms:
+        if quiet_ms >= self._quiet[0].wait_ms:
             yield from session.fall_quiet(quiet_ms, out)
         if unheard_ms >= self._options.session_idle_ms:
             yield from session.expire(out)
@@ -188,7 +201,7 @@ class SessionTable:
         withdrew = standing and not segment.text  # so the sentence may close again
         if spoke or withdrew:
             state.spoke_at_ms = sent_ms
-            for timer in self._quiet.values():
+            for timer in self._quiet:
                 timer.touch(session_id, now_ms)
         self._idle.touch(session_id, now_ms)
         yield from session.hear(segment, out)
@@ -228,7 +241,7 @@ class SessionTable:
             self._retire(session_id, now_ms)
 
     def _retire(self, session_id: str, now_ms: int) -> None:
-        for timer in (self._idle, *self._quiet.values()):
+        for timer in (self._idle, *self._quiet):
             timer.pop(session_id, None)
         self._forget_drafts(session_id)
         if self.sessions[session_id].state.recent:
@@ -252,14 +265,15 @@ def advance(times: Mapping[SessionTable, int]) -> None:
     if not times:
         return
     stepper = next(iter(times)).stepper
-    limit, hold_ms = stepper.options.max_sessions, 2 * stepper.options.short_quiet_ms
     stepper.run(chain.from_iterable(table.hear() for table in times))
-    stepper.run(chain.from_iterable(table.stop_holding(now_ms, now_ms - hold_ms) for table, now_ms in times.items()))
-    stepper.run(chain.from_iterable(table.fall_quiet(now_ms) for table, now_ms in times.items()))
+    limit = stepper.options.max_sessions
     room = limit - sum(table.open_sessions for table in times)
     for table in times:  # over the limit, the tables with more than their share give way
         table.max_sessions = max(table.open_sessions + room, limit // len(times), 1)
-    stepper.run(chain.from_iterable(table.tidy(now_ms) for table, now_ms in times.items()))
+    if due := [(table, now_ms) for table, now_ms in times.items() if table.has_due(now_ms)]:
+        stepper.run(chain.from_iterable(table.stop_holding(now_ms) for table, now_ms in due))
+        stepper.run(chain.from_iterable(table.fall_quiet(now_ms) for table, now_ms in due))
+        stepper.run(chain.from_iterable(table.tidy(now_ms) for table, now_ms in due))
 
 
 def _time_since(earlier_ms: int | None, sent_ms: int | None) -> int:

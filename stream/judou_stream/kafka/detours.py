@@ -62,8 +62,10 @@ class Detour:
         if not self._job.done:
             return None
         self._job = None
-        self._note_state()
-        return self.records.popleft()
+        self.records.popleft()
+        if self.records:
+            self._note_state()
+        return record
 
     def _note_state(self) -> None:
         session = self.table.sessions.get(self._session_id)
