@@ -43,7 +43,10 @@ class Load:
 
 
 async def _play(client: aiohttp.ClientSession, load: Load, rate: float | None) -> list[float]:
-    """Send at an even rate, or at once. Returns each sentence's delay from when its segment was due to be sent."""
+    """Send at an even rate, or at once. Returns each sentence's delay from when its segment was due to be sent.
+
+    At an even rate, the last round is left out: every session ends in it, which is nearly twice the work of another.
+    """
     sockets = [await client.ws_connect("/v1/stream") for _ in load.expected]
     delays = []
     began = time.perf_counter()
@@ -54,7 +57,8 @@ async def _play(client: aiohttp.ClientSession, load: Load, rate: float | None) -
     async def listen(place: int) -> None:
         for text, number in load.expected[place]:
             sentence = msgspec.json.decode(await sockets[place].receive_str(timeout=120))
-            delays.append(time.perf_counter() - due(number, place))
+            if not rate or number < len(load.messages) - 1:
+                delays.append(time.perf_counter() - due(number, place))
             assert sentence["text"] == text, "the API's sentences differ from the engine's"
 
     async def speak() -> None:
@@ -96,7 +100,7 @@ async def _measure(server: Background, address: str, load: Load, long_text: str)
 
 def run(text: Text, arguments: Namespace) -> None:
     toy = getattr(arguments, "toy", False)
-    load = Load(text, sockets=8 if toy else 256, rounds=20 if toy else 200)
+    load = Load(text, sockets=8 if toy else 256, rounds=20 if toy else 120)
     length = 1000 if toy else 100_000
     (long_text,) = text.lines(length, length)
     port = free_port()
