@@ -6,7 +6,7 @@ from harness.scripted import ChanceBackend, texts
 from judou import Punctuator, Segment
 from judou.engine.table import SessionTable, advance
 
-CHANCES = {"好": {"。": 0.85}, "行": {"。": 0.5}, "的": {"。": 0.15}}
+CHANCES = {"好": {"。": 0.85}, "行": {"。": 0.65}, "的": {"。": 0.15}}
 
 
 def punctuator(**options):
@@ -20,12 +20,19 @@ def closing_time(session):
 @pytest.mark.parametrize(("text", "wait_ms"), [("很好", 1000), ("不行", 2000), ("我们的", 8000), ("他们把", 30_000)])
 def test_quiet_closes_a_sentence_sooner_the_more_complete_it_looks(text, wait_ms):
     session = punctuator().session()
-    session.feed(text, now_ms=0)
+    session.feed("其实" + text, now_ms=0)
     assert closing_time(session) == wait_ms
 
 
-@pytest.mark.parametrize(("text", "wait_ms"), [("不是", 2000), ("幺二零八", 2000), ("这个不是", 4000)])
-def test_a_word_or_a_number_alone_need_look_less_complete(text, wait_ms):
+@pytest.mark.parametrize(("stop", "wait_ms"), [(0.35, 1000), (0.1, 8000)])
+def test_the_chance_of_a_comma_counts_neither_for_a_finished_turn_nor_against_it(stop, wait_ms):
+    session = Punctuator(backend=ChanceBackend({"谢": {"，": 0.6, "。": stop}})).session()
+    session.feed("好的多谢", now_ms=0)
+    assert closing_time(session) == wait_ms
+
+
+@pytest.mark.parametrize(("text", "wait_ms"), [("都不是", 2000), ("幺二零八", 2000), ("这个不是", 4000)])
+def test_a_few_tokens_or_a_number_alone_need_look_less_complete(text, wait_ms):
     session = Punctuator(backend=ChanceBackend({"是": {"。": 0.42}, "八": {"。": 0.42}})).session()
     session.feed(text, now_ms=0)
     assert closing_time(session) == wait_ms
@@ -33,7 +40,7 @@ def test_a_word_or_a_number_alone_need_look_less_complete(text, wait_ms):
 
 @pytest.mark.parametrize(("tokens", "wait_ms"), [(4, 1000), (8, 2000), (12, 4000), (28, 8000)])
 def test_a_recogniser_that_sends_much_at_once_is_given_time_for_the_next(tokens, wait_ms):
-    session = Punctuator(backend=ChanceBackend({"好": {"。": 0.75}})).session()
+    session = Punctuator(backend=ChanceBackend({"好": {"。": 0.85}})).session()
     session.feed("大" * (tokens - 1) + "好", now_ms=0)
     assert closing_time(session) == wait_ms
 

@@ -36,6 +36,15 @@ _GROUP_STARTS = [_BY_PLAIN.index(plain) for plain in (NONE, COMMA, STOP, QUESTIO
 _ENDS = slice(SENTENCE_ENDS[0], SENTENCE_ENDS[-1] + 1)
 #: What a mark that may not be inserted falls back to, where that is not its plain mark.
 _FALLBACKS = {COMMA: NONE, QUESTION: STOP, SEMICOLON: COMMA}
+_COMMAS = [mark for mark, plain in enumerate(PLAIN) if plain == COMMA]
+
+
+def rule_out_commas(logits: NDArray[np.float32]) -> None:
+    """For the token before a silence, where all that matters is whether the speaker has finished or broken off.
+
+    The chance of a comma speaks for neither: writers put one after many a turn that could as well stand alone.
+    """
+    logits[_COMMAS] = -np.inf
 
 
 class Decider:

@@ -12,12 +12,12 @@ class _Step(NamedTuple):
 
     times: int
     usual: int
-    bare: int  # for a word or a number alone, which is often all that a caller has to say
+    bare: int  # for a few tokens or a number alone, which is often all that a caller has to say
     cautious: int  # while the next segment may still be being spoken: a recogniser is quiet until it has all of one
 
 
-_STEPS = (_Step(1, 60, 60, 90), _Step(2, 45, 33, 85), _Step(4, 25, 25, 80), _Step(8, 10, 10, 60), _Step(16, 3, 3, 10))
-_BARE_TOKENS = 2
+_STEPS = (_Step(1, 74, 65, 98), _Step(2, 55, 25, 96), _Step(4, 25, 10, 90), _Step(8, 10, 5, 70), _Step(16, 3, 3, 12))
+_BARE_TOKENS = 3
 _TOKEN_MS = 280  # of slow speech
 _PROMPT_TOKENS = 2  # of a segment, whose time the shortest wait allows for anyway
 _FADING = 0.97  # of the memory of a long segment, with each later one

@@ -3,23 +3,26 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import count, islice
+from itertools import accumulate, count, islice, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from judou.engine.decider import Decider
+from judou.engine.decider import Decider, rule_out_commas
 from judou.engine.pauses import UNKNOWN_PAUSE, WORD_BREAK_MS
 from judou.engine.requests import Job, Lease, Request, Screen, Window
-from judou.engine.review import Opinion, ask
+from judou.engine.review import ask
 from judou.model.backends.base import MAX_BATCH
 from judou.model.gate import REACH
 from judou.model.loading import Model
+from judou.model.vocabulary import SILENCE
 from judou.options import Options
 from judou.sentences.stages import stages_for
 from judou.text.guards import Guard
 
 _CACHE_TOKENS = 10  # a session's cache takes up as much of a batch as this many tokens
 
+Logits = NDArray[np.float32]
 _Answers = list[tuple[Job, list[int]]]
 
 
@@ -92,30 +95,35 @@ class Stepper:
             groups[window.length, window.settle, not window.lease.slot].append(place)
             if window.settle and not window.lease.slot:
                 self._lend(window.lease)
-        opinions = ask(self.reviewer, windows) if self.reviewer else {}
-        answers: _Answers = []
+        logits: dict[int, Logits] = {}
         for (length, _, _), group in groups.items():
             size = max(self._backend.batch_tokens // (length + _CACHE_TOKENS), 1)
             for start in range(0, len(group), size):
                 places = group[start : start + size]
-                verdicts = self._judge([windows[place] for place in places], [opinions.get(place) for place in places])
-                answers += zip([asking[place][0] for place in places], verdicts, strict=True)
-        return answers
+                logits.update(zip(places, self._label([windows[place] for place in places]), strict=True))
+        verdicts = self._judge(windows, [logits[place] for place in range(len(windows))])
+        return list(zip([job for job, _ in asking], verdicts, strict=True))
 
-    def _judge(self, windows: list[Window], opinions: list[Opinion | None]) -> list[list[int]]:
+    def _label(self, windows: list[Window]) -> Logits:
+        """Logits [window, token, class], for windows of one shape."""
         length, settle = windows[0].length, windows[0].settle
         slots = np.array([window.lease.slot for window in windows])
-        pauses = apart = None
-        if any(window.pauses for window in windows):
-            pauses = np.array([window.pauses or [UNKNOWN_PAUSE] * length for window in windows]).T
-            apart = pauses.T >= WORD_BREAK_MS
+        pauses = _pauses(windows)
+        apart = None if pauses is None else pauses.reshape(-1, length) >= WORD_BREAK_MS
         logits = self._backend.label([window.tokens for window in windows], length, slots, settle, apart)
-        for column, opinion in enumerate(opinions):
-            if opinion:
-                opinion.mix_into(logits[:, column])
         self.steps += 1
-        verdicts: list[list[int]] = self._decide(logits, pauses).T.tolist()
-        return verdicts
+        return logits.swapaxes(0, 1)
+
+    def _judge(self, windows: list[Window], logits: list[Logits]) -> list[list[int]]:
+        """Each token is decided by itself, so windows of all shapes go together, end to end."""
+        if self.reviewer:
+            for place, opinion in ask(self.reviewer, windows).items():
+                opinion.mix_into(logits[place])
+        for window, own in zip(windows, logits, strict=True):
+            if window.tokens[-1] == SILENCE:
+                rule_out_commas(own[-2])
+        verdicts = self._decide(np.concatenate(logits), _pauses(windows)).tolist()
+        return [verdicts[start:stop] for start, stop in pairwise(accumulate(map(len, logits), initial=0))]
 
     def _lend(self, lease: Lease) -> None:
         slot = self._returned_slot() or next(self._fresh, 0) or next(iter(self._holders))
@@ -130,6 +138,13 @@ class Stepper:
             if self._holders.get(slot) == serial:
                 return slot
         return 0
+
+
+def _pauses(windows: list[Window]) -> NDArray[np.int64] | None:
+    """Those of all the windows end to end, unless none has any."""
+    if not any(window.pauses for window in windows):
+        return None
+    return np.array([pause for window in windows for pause in window.pauses or [UNKNOWN_PAUSE] * window.length])
 
 
 def _resume(job: Job, answer: list[int]) -> Request | None:
