@@ -37,10 +37,14 @@ def run(text: Text, arguments: Namespace) -> None:
     random.Random(arguments.seed).shuffle(faults)
     with broker(plan.nodes) as kafka, Deployment(kafka.address, kafka.folder) as deployment:
         harness = Harness(kafka, deployment, arguments.seed, flags=arguments.worker_flags)
-        report = harness.run(
-            faults, tokens=plan.tokens, tokens_per_second=plan.tokens_per_second, sessions=plan.sessions
-        )
+        try:
+            report = harness.run(
+                faults, tokens=plan.tokens, tokens_per_second=plan.tokens_per_second, sessions=plan.sessions
+            )
+        except AssertionError:  # a wait ran out, and the logs are about to be deleted
+            print(*(worker.output() for worker in harness.workers), sep="\n")
+            raise
     for name, value in vars(report).items():
         row(name, value)
-    if report.problems or report.crashes:
+    if report.problems or report.crashes or report.tracebacks:
         raise SystemExit(1)

@@ -3,7 +3,9 @@
 import json
 import re
 import shutil
+import signal
 import sys
+import time
 from pathlib import Path
 
 import msgspec
@@ -53,6 +55,19 @@ def test_partitions_added_under_a_running_worker_stop_it(deployment):
         deployment.topics["segments"]
     ].result()
     assert "has 6 partitions" in worker.refusal()
+
+
+def test_a_worker_stops_cleanly_in_the_middle_of_a_rebalance(deployment):
+    def members():
+        return deployment.admin.describe_consumer_groups([deployment.group])[deployment.group].result().members
+
+    worker, frozen = (deployment.worker("--session-timeout-ms", 20_000).ready() for _ in range(2))
+    frozen.process.send_signal(signal.SIGSTOP)  # so the rebalance for a third worker must wait
+    deployment.worker()
+    wait_for(lambda: len(members()) == 3)
+    time.sleep(2)  # for a heartbeat to tell of it
+    assert worker.stop() == 0
+    assert "Traceback" not in worker.output() and "ERROR" not in worker.output()
 
 
 def test_an_output_replaced_by_one_with_fewer_partitions_is_named_and_nothing_is_lost(deployment):

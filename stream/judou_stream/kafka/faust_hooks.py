@@ -170,6 +170,8 @@ class _FaustConsumer(driver.Consumer):  # type: ignore[misc]
                     await _first(app.handled.wait(), self.suspend_flow.wait(), limit_s=1)
                     async with app.handling:
                         pass
+        except asyncio.CancelledError:  # as the worker stops. During a rebalance, Faust would take it for a crash
+            app.handler.fail(KafkaError("the consumer has stopped"))
         except Exception as error:
             app.handler.fail(error)
 
