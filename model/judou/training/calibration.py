@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 _MOST_TOKENS, _PIECE_TOKENS = 25_000, 1000  # of the text that is used, and of the pieces that it is sampled in
 _FEWEST_MARKS = 200  # below which the fit would follow chance
 _SHIFTS = np.linspace(-1.5, 1.5, 13).tolist()
-_WEIGHTS = [0.5, 0.75, 0.9]
+_WEIGHTS = [0.5, 0.65, 0.8, 0.9]
 #: The points of F1 that a change must gain, for each unit of its square.
 _SHIFT_RELUCTANCE, _WEIGHT_RELUCTANCE = 0.3, 10
 

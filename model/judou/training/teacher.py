@@ -20,7 +20,7 @@ from judou.training.learner import Trainable, bf16_pays, dense_optimisers
 from judou.training.recipe import Schedule, Teacher
 
 _POSITIONS = 512  # more than any window
-_NEW_WEIGHT = 0.75  # of a new adapter's log-chances, until calibration finds a better one
+_NEW_WEIGHT = 0.65  # of a new adapter's log-chances, until calibration finds a better one
 #: What each class of token is shown to a BERT as.
 _EXAMPLES = dict(zip(CLASSES, ("", "*", "", "app", "a1", "3.5", "3", "20", "300", "2015", "10000"), strict=True))
 
