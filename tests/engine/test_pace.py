@@ -50,6 +50,14 @@ def test_the_reviewer_decides_the_marks_and_is_asked_only_near_a_suspected_end()
     assert len(reviewer.calls) <= 2
 
 
+def test_a_close_call_is_a_stop_between_english_words_and_a_comma_elsewhere():
+    punctuator = Punctuator(backend=ChanceBackend({"fine": {"。": 0.45, "，": 0.5}}))
+    assert punctuator.punctuate_many(["all fine Tom is here", "一切都fine我们走"]) == [
+        "all fine. Tom is here.",
+        "一切都fine，我们走。",
+    ]
+
+
 def test_every_way_of_closing_is_reviewed():
     punctuator, _ = reviewed()
     assert punctuator.punctuate("他来了我们") == "他来了，我们。"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from judou.engine.english import english_places, is_latin
 from judou.engine.requests import Window
 from judou.model.backends.base import Reviewer
 from judou.text.labels import MARKS
@@ -30,17 +31,12 @@ def ask(reviewer: Reviewer, windows: list[Window]) -> dict[int, Opinion]:
     texts = {
         place: (window.lead + window.tokens[-window.length :])[-reviewer.max_tokens :]
         for place, window in enumerate(windows)
-        if window.lead is not None and not all(map(_is_latin, window.tokens))
+        if window.lead is not None and not all(map(is_latin, window.tokens))
     }
     if not texts:
         return {}
     opinions = {}
     for (place, tokens), logits in zip(texts.items(), reviewer.review(list(texts.values())), strict=True):
         length = min(windows[place].length, len(tokens))
-        latin = np.array([*map(_is_latin, tokens[-length:]), True])
-        opinions[place] = Opinion(logits[-length:], np.where(latin[:-1] & latin[1:], 0, reviewer.weight))
+        opinions[place] = Opinion(logits[-length:], np.where(english_places(tokens[-length:]), 0, reviewer.weight))
     return opinions
-
-
-def _is_latin(token: str) -> bool:
-    return token.isascii() and token[0].isalpha()

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judou.engine.decider import Decider, rule_out_commas
+from judou.engine.english import lean_to_stops
 from judou.engine.pauses import UNKNOWN_PAUSE, WORD_BREAK_MS
 from judou.engine.requests import Job, Lease, Request, Screen, Window
 from judou.engine.review import ask
@@ -120,6 +121,7 @@ class Stepper:
             for place, opinion in ask(self.reviewer, windows).items():
                 opinion.mix_into(logits[place])
         for window, own in zip(windows, logits, strict=True):
+            lean_to_stops(own, window.tokens)
             if window.tokens[-1] == SILENCE:
                 rule_out_commas(own[-2])
         verdicts = self._decide(np.concatenate(logits), _pauses(windows)).tolist()
