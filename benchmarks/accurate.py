@@ -11,9 +11,11 @@ from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks.accuracy import in_threes
 from benchmarks.common import Text, row, seconds
 from harness.tiny_bert import write_bert, write_reviewed
 from judou import Punctuator
+from judou.evaluation.scores import Document
 from judou.model.folder import ACCURATE, open_named
 from judou.model.loading import adapter_of
 
@@ -49,6 +51,10 @@ def run(text: Text, arguments: Namespace) -> None:
         speakers = f"{live / _SPOKEN_TOKENS_A_SECOND:,.0f} speakers a core"
         cost = f"{files / live:.1f} times the cost on files"
         row(f"Live in segments of 3, sessions: {sessions}", f"{live:,.0f} tokens/s", cost, speakers)
+    share = tokens // 2 // len(text.files)
+    openings = {name: [Document(*(part[:share] for part in documents[0]))] for name, documents in text.files.items()}
+    delays = (in_threes(each, openings)[1] for each in (punctuator, Punctuator(device="cpu")))
+    row("Median tokens heard after a sentence before it is published, and with the default model", *delays)
 
 
 def _cpu_seconds(work: Callable[[], object]) -> float:
