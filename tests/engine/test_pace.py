@@ -77,10 +77,14 @@ def test_english_is_left_to_the_dablstm():
     assert reviewed()[0].punctuate("他说okay we go") == "他说okay we go。"
 
 
-def test_stops_that_are_passed_over_are_owed():
-    punctuator = Punctuator(backend=ChanceBackend({"好": {"，": 0.58, "。": 0.4}}))
-    sentences = punctuator.punctuate("天气很好" * 30).split("。")[:-1]
-    assert {sentence.count("，") for sentence in sentences} <= {0, 1, 2, 3} and "，" in sentences[0]
+def test_stops_that_are_passed_over_are_owed_and_so_is_length():
+    def first_sentence_clauses(clause, stop):
+        punctuator = Punctuator(backend=ChanceBackend({"好": {"，": 0.98 - stop, "。": stop}}))
+        return punctuator.punctuate(clause * 30).split("。")[0].count("好")
+
+    assert first_sentence_clauses("天气很好", 0.4) == 7
+    assert first_sentence_clauses("天气很好", 0.48) == 3
+    assert first_sentence_clauses("今天下午这边的天气真的很好", 0.4) == 4
 
 
 def test_clauses_are_published_at_every_mark():

@@ -37,6 +37,21 @@ def test_english_phrases_keep_their_spelling_and_get_marks(punctuator):
     assert result in ["Sorry，我刚才没听清。Can you say that again?", "Sorry，我刚才没听清，Can you say that again？"]
 
 
+@pytest.mark.parametrize(
+    ("text", "closes"),
+    [
+        *((text, True) for text in ("转人工", "我要投诉", "不是", "幺三八零零幺三八零零零")),
+        ("我要", False),
+        ("我的订单号是", False),
+    ],
+)
+def test_two_seconds_of_quiet_close_a_callers_short_turn_but_not_a_broken_one(punctuator, text, closes):
+    session = punctuator.session()
+    for start in range(0, len(text), 3):
+        assert not session.feed(text[start : start + 3], now_ms=0)
+    assert bool(session.tick(2000)) == closes
+
+
 def test_numbers_stay_whole(punctuator):
     result = punctuator.punctuate("版本v3.2明早09:15上线覆盖12,500台设备占比7.25%")
     assert all(number in result for number in ("v3.2", "09:15", "12,500", "7.25%"))

@@ -17,15 +17,16 @@ from judou.text.labels import COMMA
 _SURE_END_PERCENT = (101, 101, 72, 62, 48, 60)
 #: The same for the mark that ends a clause.
 _SURE_MARK_PERCENT = (101, 101, 75, 60, 45, 0)
-_OWED_WEIGHT = 0.8  # on the logit of a stop, for each whole stop that is owed
+_OWED_WEIGHT = 0.2  # on the logit of a stop, for each whole stop that is owed
+_TOKEN_OWED_PERCENT = 4  # of a stop, for a sentence's length alone
 CUT_REACH = 24  # tokens before the length limit among which the best place to cut is sought
 
 
 class Committer:
     """The network does not know its own earlier choices, so three ends of 40% in a row would all become commas.
 
-    The chances of the ends that were passed over are therefore added up, as what is *owed*. The more is owed, the
-    sooner a comma gives way to a stop.
+    The chances of the ends that were passed over are therefore added up, as what is *owed*, with a little for each
+    token. The more is owed, the sooner a comma gives way to a stop.
     """
 
     __slots__ = ("_clauses", "_drops_fillers", "_guard", "_longest", "_state")
@@ -64,7 +65,7 @@ class Committer:
                 end, reason = index + 1, self._reason_at(index)
             if not reason and index + 1 >= self._longest and not breaks.runs_on(transcript, index):
                 end, reason = _best_cut(transcript, index + 1, self._guard), Reason.LENGTH
-            state.owed_percent += verdicts.end_percent(verdict)
+            state.owed_percent += verdicts.end_percent(verdict) + _TOKEN_OWED_PERCENT
             index += 1
             if reason:
                 taken.append((self.cut(end, reason), reason))
