@@ -282,6 +282,11 @@ def test_the_shipped_recipe_is_the_shipped_models():
     assert len(tomllib.loads(path.read_text())["data"]["sources"]) > 30
 
 
+def test_the_recipe_for_a_run_from_scratch_has_room_for_a_vocabulary_like_the_shipped_one():
+    recipe = read_recipe(Path(__file__).parents[2] / "config/scratch.toml", Recipe())
+    assert recipe.data.max_tokens > 0.9 * len(open_folder().vocabulary.tokens) and not recipe.training.max_steps
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
