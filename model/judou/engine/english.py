@@ -15,7 +15,7 @@ def is_latin(token: str) -> bool:
 
 def english_places(tokens: list[str]) -> NDArray[np.bool_]:
     """For each token, whether it is a Latin word and so is the next, as far as that is known."""
-    latin = np.array([*map(is_latin, tokens), True])
+    latin: NDArray[np.bool_] = np.array([*map(is_latin, tokens), True])
     return latin[:-1] & latin[1:]
 
 
