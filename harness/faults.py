@@ -15,7 +15,7 @@ import confluent_kafka
 import msgspec
 from safetensors.numpy import load_file, save_file
 
-from harness.commands import JUDOU
+from harness.commands import JUDOU, wait_for
 from harness.deployment import delivery_faults
 from harness.speech import cut, paragraph, spoken
 from judou.model.folder import SHIPPED, TABLES, VOCABULARY
@@ -25,6 +25,7 @@ from judou.text.tokens import tokenize
 WORKER_FAULTS = ("kill", "terminate", "join", "leave", "pause", "reject_output", "upstream", "new_model")
 BROKER_FAULTS = ("kill_broker", "stop_broker", "freeze_broker")  # these need three nodes
 _LONG_EVERY, _LONG_SENTENCES = 25, 200
+_BAD_BATCHES = 40  # in one upstream fault. Not a time, since the traffic rests for seconds after a long segment
 TOO_SMALL = 100  # bytes: no batch of sentences fits, but the broker's own transaction markers do
 
 #: A worker that commits its sentences first and its state afterwards, to show that the harness can fail.
@@ -60,10 +61,6 @@ def other_model(folder):
     return folder
 
 
-def _ended(sentences):
-    return {sentence["session_id"] for sentence in sentences if sentence["reason"] == "end"}
-
-
 class Traffic(threading.Thread):
     """Sessions that start, talk and end without a break. Some come from a producer that uses transactions."""
 
@@ -71,7 +68,7 @@ class Traffic(threading.Thread):
         super().__init__(daemon=True)
         self.deployment, self.rate, self.chance = deployment, tokens_per_second, random.Random(seed)
         self.said, self.tokens = {}, 0
-        self.misbehave_until, self.retries, self.aborts = 0.0, 0, 0
+        self.bad_batches_left, self.retries, self.aborts = 0, 0, 0
         self.ending = threading.Event()
         self.live = [self.new_session() for _ in range(sessions)]
         self.transactional = confluent_kafka.Producer(
@@ -100,11 +97,12 @@ class Traffic(threading.Thread):
                 self.tokens += len(tokenize(batch[-1]["text"]).tokens)
                 if not self.live[place]:
                     self.live[place : place + 1] = [] if self.ending.is_set() else [self.new_session()]
-            if time.monotonic() < self.misbehave_until:
+            if batch and self.bad_batches_left:
                 self.transact([{**segment, "text": "废", "seq": -1} for segment in batch], commit=False)
                 self.transact(batch, commit=True)
                 self.aborts += 1
                 self.retries += len(batch := batch[-20:])
+                self.bad_batches_left -= 1
             self.deployment.send(*batch)
             time.sleep(0.03)
 
@@ -154,9 +152,10 @@ class Harness:
         self.traffic.ending.set()
         self.traffic.join(300)
         self.settle()  # the probes stand behind all the traffic, but may overtake a long segment
+        said = self.traffic.said | self.probes
         with contextlib.suppress(AssertionError):  # a session that never ends is among the report's problems
-            self.subscriber.until(lambda records: self.traffic.said.keys() <= _ended(records), 180)
-        said, sentences = self.traffic.said | self.probes, self.subscriber.records
+            self.subscriber.until_ended(len(said), 180)
+        sentences = self.subscriber.records
         upstream = {"retried segments": self.traffic.retries, "aborted transactions": self.traffic.aborts}
         counts = (self.traffic.tokens, len(self.traffic.said), len(sentences), Counter(faults))
         logs = (log.read_text("utf-8") for log in self.deployment.folder.glob("worker-*.log"))
@@ -227,7 +226,7 @@ class Harness:
     def broker_victim(self):
         """Any node, once the last one hurt is whole again: with two down, Kafka itself stops."""
         self.kafka.heal()
-        time.sleep(max(self.traffic.misbehave_until - time.monotonic(), 0))
+        wait_for(lambda: not self.traffic.bad_batches_left, 180)
         self.settle()
         return self.chance.choice(self.kafka.nodes)
 
@@ -254,8 +253,9 @@ class Harness:
         self.deployment.configure("sentences", "max.message.bytes", 2**20)
 
     def upstream(self):
-        self.traffic.misbehave_until = time.monotonic() + 3
-        time.sleep(1)
+        """Aborted transactions and retried segments, which go on into the next fault."""
+        self.traffic.bad_batches_left = _BAD_BATCHES
+        wait_for(lambda: self.traffic.bad_batches_left < _BAD_BATCHES * 2 // 3, 180)
 
     def new_model(self):
         self.models.reverse()
