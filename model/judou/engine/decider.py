@@ -26,8 +26,9 @@ _PLACE_FROM = 0.42
 #: The chance from which ！、：； stand in for their plain mark, so that each is right more often than wrong.
 _REFINE_FROM = np.array([{"：": 0.65, "；": 0.7}.get(mark, 0.5) if mark else 2 for mark in MARKS], np.float32)
 _PAIR_FROM = 0.4
-#: Added to the logits. Where a comma and a full stop are close, the comma is right more often.
-_LEANING = np.array([-0.2 if plain == STOP else 0 for plain in PLAIN] + [0] * sum(HEAD_SIZES[1:]), np.float32)
+#: Added to the logit of a stop. Where it is close to a comma's, the comma is right more often. But English ends a
+#: sentence at many a place where Chinese would run on.
+_STOP_LEANING, _ENGLISH_STOP_LEANING = np.float32(-0.2), np.float32(0.2)
 
 _STARTS = [0, *accumulate(HEAD_SIZES)]
 _MARKS, _OPENERS, _CLOSERS, _PARAGRAPHS = map(slice, _STARTS, _STARTS[1:])
@@ -36,6 +37,7 @@ _GROUP_STARTS = [_BY_PLAIN.index(plain) for plain in (NONE, COMMA, STOP, QUESTIO
 _ENDS = slice(SENTENCE_ENDS[0], SENTENCE_ENDS[-1] + 1)
 #: What a mark that may not be inserted falls back to, where that is not its plain mark.
 _FALLBACKS = {COMMA: NONE, QUESTION: STOP, SEMICOLON: COMMA}
+_IS_STOP = np.array([plain == STOP for plain in PLAIN] + [False] * sum(HEAD_SIZES[1:]))
 _COMMAS = [mark for mark, plain in enumerate(PLAIN) if plain == COMMA]
 
 
@@ -58,11 +60,17 @@ class Decider:
         self._openers = np.array([n if text in allowed else NONE for n, text in enumerate(OPENERS)])
         self._closers = np.array([n if text in allowed else NONE for n, text in enumerate(CLOSERS)])
 
-    def __call__(self, logits: NDArray[np.float32], pauses: NDArray[np.int64] | None) -> NDArray[np.int64]:
-        """The plain mark is chosen first, so that 、 and ， do not split one vote."""
+    def __call__(
+        self, logits: NDArray[np.float32], pauses: NDArray[np.int64] | None, english: NDArray[np.bool_] | bool = False
+    ) -> NDArray[np.int64]:
+        """The plain mark is chosen first, so that 、 and ， do not split one vote.
+
+        `pauses` and `english` describe the place after each token.
+        """
         if pauses is not None:
             logits[..., COMMA : len(MARKS)] += pause_logits(pauses)
-        odds = np.exp(np.minimum(logits + _LEANING, 80))
+        leaning = np.where(english, _ENGLISH_STOP_LEANING, _STOP_LEANING)[..., None] * _IS_STOP
+        odds = np.exp(np.minimum(logits + leaning, 80))
         chances = odds / np.add.reduceat(odds, _STARTS[:-1], -1).repeat(HEAD_SIZES, -1)
         marks = chances[..., _MARKS]
         plain = np.add.reduceat(marks[..., _BY_PLAIN], _GROUP_STARTS, -1)

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judou.engine.decider import Decider, rule_out_commas
-from judou.engine.english import lean_to_stops
+from judou.engine.english import english_places
 from judou.engine.pauses import UNKNOWN_PAUSE, WORD_BREAK_MS
 from judou.engine.requests import Job, Lease, Request, Screen, Window
 from judou.engine.review import ask
-from judou.model.backends.base import MAX_BATCH
+from judou.model.backends.base import MAX_BATCH, Logits
 from judou.model.gate import REACH
 from judou.model.loading import Model
 from judou.model.vocabulary import SILENCE
@@ -23,7 +23,6 @@ from judou.text.guards import Guard
 
 _CACHE_TOKENS = 10  # a session's cache takes up as much of a batch as this many tokens
 
-Logits = NDArray[np.float32]
 _Answers = list[tuple[Job, list[int]]]
 
 
@@ -121,10 +120,10 @@ class Stepper:
             for place, opinion in ask(self.reviewer, windows).items():
                 opinion.mix_into(logits[place])
         for window, own in zip(windows, logits, strict=True):
-            lean_to_stops(own, window.tokens)
             if window.tokens[-1] == SILENCE:
                 rule_out_commas(own[-2])
-        verdicts = self._decide(np.concatenate(logits), _pauses(windows)).tolist()
+        english = np.concatenate([english_places(window.tokens[-window.length :]) for window in windows])
+        verdicts = self._decide(np.concatenate(logits), _pauses(windows), english).tolist()
         return [verdicts[start:stop] for start, stop in pairwise(accumulate(map(len, logits), initial=0))]
 
     def _lend(self, lease: Lease) -> None:

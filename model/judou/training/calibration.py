@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from judou.evaluation.scores import Document, predict, read_document, score
 from judou.model.backends import open_backend
-from judou.model.backends.base import Backend, Reviewer
+from judou.model.backends.base import Backend, Logits, Reviewer
 from judou.model.folder import ModelFolder
 from judou.model.reviewer import open_reviewer
 from judou.model.reviewer.adapter import HEAD_BIAS, Adapter
@@ -34,8 +34,6 @@ _SHIFTS = np.linspace(-1.5, 1.5, 13).tolist()
 _WEIGHTS = [0.5, 0.65, 0.8, 0.9]
 #: The points of F1 that a change must gain, for each unit of its square.
 _SHIFT_RELUCTANCE, _WEIGHT_RELUCTANCE = 0.3, 10
-
-Logits = NDArray[np.float32]
 
 
 class _Setting(NamedTuple):

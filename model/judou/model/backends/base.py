@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from judou.model.gate import Gate
 
 Array = Any  # a NumPy array or a torch tensor
+Logits = NDArray[np.float32]
 
 MAX_BATCH = 256  # sessions in a step, and so the least number of slots
 
@@ -33,7 +34,7 @@ class Backend(ABC):
         slots: NDArray[np.int64],
         settle: int,
         apart: NDArray[np.bool_] | None,
-    ) -> NDArray[np.float32]:
+    ) -> Logits:
         """Logits [token, session, class] for the last `length` of each session's tokens. The first `settle` of those
         join its slot. `apart` marks the tokens that a long pause follows.
         """
@@ -46,7 +47,7 @@ class Reviewer(ABC):
     max_tokens: int  # in one window
 
     @abstractmethod
-    def review(self, windows: list[list[str]]) -> list[NDArray[np.float32]]:
+    def review(self, windows: list[list[str]]) -> list[Logits]:
         """Logits [token, mark] for each window of tokens. No window may change another's result."""
 
 
