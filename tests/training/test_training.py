@@ -221,7 +221,7 @@ def test_a_long_enough_run_writes_a_gate_that_finds_the_ends_and_a_short_one_tak
     recipe, prepared = prepared_toy(toy)
     learner = new_learner(recipe, prepared)
     assert gate_for(learner, prepared, recipe.training, 100) is None
-    monkeypatch.setattr("judou.training.gate._MOST_STEPS", 80)
+    monkeypatch.setattr("judou.training.gate._STEPS", 80)
     write_folder(toy / "out", learner, recipe, {}, gate=gate_for(learner, prepared, recipe.training, 1000))
     tokens, labels = read_document(paragraph(999, 30))
     (percents,) = np.array(Gate(open_folder(toy / "out")).end_percents([tokens], [len(tokens) - REACH]))

@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 
 _WIDTH = 48
 _RATE = 0.004
-_FEWEST_STEPS, _MOST_STEPS = 1000, 3000
+_STEPS = 3000
+_FEWEST_RUN_STEPS = 1000
 
 
 class GateNetwork(nn.Module):
@@ -46,13 +47,13 @@ class GateNetwork(nn.Module):
 
 
 def gate_for(learner: Learner, prepared: Prepared, schedule: Schedule, run_steps: int) -> GateNetwork | None:
-    """None for a design that has no use for a gate, and after a run too short to fit a good one."""
-    if not learner.manifest.streams or run_steps < _FEWEST_STEPS:
+    """None for a design that has no use for a gate, and after a run that the fit would take longer than."""
+    if not learner.manifest.streams or run_steps < _FEWEST_RUN_STEPS:
         return None
     log.info("fitting the gate")
     plain = Schedule(homophones=schedule.homophones, ngram_dropout=schedule.ngram_dropout, seed=schedule.seed)
     batches = map(Batches(prepared, plain, learner.vocabulary).draw, count())
-    return fit_gate(learner.tokens.data.cpu(), learner.ngrams.data.cpu(), batches, min(run_steps, _MOST_STEPS))
+    return fit_gate(learner.tokens.data.cpu(), learner.ngrams.data.cpu(), batches, _STEPS)
 
 
 def fit_gate(tokens: Tensor, ngrams: Tensor, batches: Iterable[Batch], steps: int) -> GateNetwork:
