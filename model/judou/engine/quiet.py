@@ -16,7 +16,7 @@ class _Step(NamedTuple):
     cautious: int  # while the next segment may still be being spoken: a recogniser is quiet until it has all of one
 
 
-_STEPS = (_Step(1, 72, 65, 98), _Step(2, 52, 25, 96), _Step(4, 25, 10, 90), _Step(8, 10, 5, 70), _Step(16, 3, 3, 12))
+_STEPS = (_Step(1, 68, 65, 98), _Step(2, 52, 25, 96), _Step(4, 25, 10, 90), _Step(8, 10, 5, 70), _Step(16, 3, 3, 12))
 _BARE_TOKENS = 3
 _TOKEN_MS = 280  # of slow speech
 _PROMPT_TOKENS = 2  # of a segment, whose time the shortest wait allows for anyway
