@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from itertools import count
 
 import numpy as np
 import torch
@@ -52,7 +51,7 @@ def gate_for(learner: Learner, prepared: Prepared, schedule: Schedule, run_steps
         return None
     log.info("fitting the gate")
     plain = Schedule(homophones=schedule.homophones, ngram_dropout=schedule.ngram_dropout, seed=schedule.seed)
-    batches = map(Batches(prepared, plain, learner.vocabulary).draw, count())
+    batches = Batches(prepared, plain, learner.vocabulary).from_step(0)
     return fit_gate(learner.tokens.data.cpu(), learner.ngrams.data.cpu(), batches, _STEPS)
 
 

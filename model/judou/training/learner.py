@@ -47,13 +47,15 @@ class Trainable(nn.Module, ABC):
     def identity(self) -> str:
         """What a checkpoint must have been written for, if it is to be resumed."""
 
-    def loss(self, logits: Tensor, batch: Batch, taught: Tensor | None = None, share: float = 0.0) -> Tensor:
-        """The weighted loss of the heads. `share` of each mark's target comes from the logits that a BERT `taught`."""
+    def uses_bf16(self, device: str) -> bool:
+        return bf16_pays(device)
+
+    def loss(self, logits: Tensor, batch: Batch, taught: Tensor | None = None) -> Tensor:
+        """The weighted loss of the heads. Chances that are `taught` take the place of the text's own marks."""
         logits = logits.flatten(0, 1).float()
         targets = list(torch.from_numpy(batch.labels).to(logits.device).flatten(0, 1).T)
         if taught is not None:
-            written = functional.one_hot(targets[0], len(MARKS)).float()
-            targets[0] = written.lerp(taught.flatten(0, 1).float().softmax(1), share)
+            targets[0] = taught.flatten(0, 1)
         split = [logits] if logits.shape[1] == len(MARKS) else torch.split(logits, HEAD_SIZES, 1)
         heads = zip(split, targets, _HEAD_WEIGHTS, strict=False)
         losses = [weight * functional.cross_entropy(head, truth, reduction="none") for head, truth, weight in heads]
@@ -88,9 +90,13 @@ class Learner(Trainable):
         logits: Tensor = step.logits
         return logits
 
-    def loss(self, logits: Tensor, batch: Batch, taught: Tensor | None = None, share: float = 0.0) -> Tensor:
+    def uses_bf16(self, device: str) -> bool:
+        """Not on CUDA, where autocast would run the LSTMs in fp16, which is too narrow for their gradients."""
+        return device != "cuda" and bf16_pays(device)
+
+    def loss(self, logits: Tensor, batch: Batch, taught: Tensor | None = None) -> Tensor:
         if not self.manifest.design.single_label:
-            return super().loss(logits, batch, taught, share)
+            return super().loss(logits, batch, taught)
         truth = torch.from_numpy(fold(batch.labels)).flatten().to(logits.device)
         return functional.cross_entropy(logits.flatten(0, 1).float(), truth)
 

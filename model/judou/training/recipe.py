@@ -27,6 +27,8 @@ class Source(Table, frozen=True):
     licensed: bool = True
     spliced: Share = 0.0  # of its windows, whose clauses take turns with another source's
     spoken: bool = True  # false for prose, which teaches neither silences nor stumbles
+    teacher_weight: Annotated[float, msgspec.Meta(ge=0)] = 0  # unless it is 0, the weight when a BERT's adapter learns
+    taught_by: str = ""  # a BERT of these files' language, where that is not `teacher.pretrained`'s
 
 
 class Data(Table, frozen=True):
@@ -88,10 +90,6 @@ class Teacher(Schedule, frozen=True):
     dropout: Share = 0.0
     homophones: Share = 0.0
     report_minutes: Positive = 60.0
-
-    def __post_init__(self) -> None:
-        if self.silences:
-            raise ValueError("only a DABLSTM learns `silences`")
 
 
 class Split(Table, frozen=True):

@@ -1,22 +1,28 @@
 """A training run: steps, the learning-rate schedule, and checkpoints that survive a kill."""
 
+import os
+import sys
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from judou.errors import JudouError
-from judou.training.batches import Batches
-from judou.training.learner import Trainable, bf16_pays
+from judou.training.batches import Batch, Batches
+from judou.training.learner import Trainable
 from judou.training.prepare import Prepared, stored_metadata
 from judou.training.recipe import Schedule
-from judou.training.teacher import AdapterLearner
+from judou.training.tutor import Tutor
 
 _WARM_UP = 50  # steps, or a tenth of the budget if that is less
+_MOST_WORKERS = 6  # that make batches for a GPU
 
 
 class Tally(msgspec.Struct):
@@ -26,21 +32,13 @@ class Tally(msgspec.Struct):
 
 
 class Run:
-    """`share` of the learner's targets come from the `tutor`."""
-
     def __init__(
-        self,
-        learner: Trainable,
-        schedule: Schedule,
-        prepared: Prepared,
-        device: str,
-        tutor: AdapterLearner | None = None,
-        share: float = 0.0,
+        self, learner: Trainable, schedule: Schedule, prepared: Prepared, device: str, tutor: Tutor | None = None
     ) -> None:
-        self.schedule = schedule
-        self._tutor, self._share = tutor and tutor.to(device), share
-        self._device = device
-        self._corpus_tokens = len(prepared.corpus.ids)
+        self.schedule, self._tutor, self._device = schedule, tutor, device
+        if device == "cuda":
+            torch.set_float32_matmul_precision("high")
+        self._corpus_tokens = int(np.diff(prepared.corpus.bounds) @ [source.weight > 0 for source in prepared.sources])
         self._batches = Batches(prepared, schedule, learner.vocabulary)
         learner.add_styles(len(self._batches.styles))
         self.learner = learner.to(device)
@@ -49,7 +47,7 @@ class Run:
         if schedule.optimiser != "muon":
             self._identity += f" {schedule.optimiser}"
         self._peak_rates = [group["lr"] for optimiser in self._optimisers for group in optimiser.param_groups]
-        self.bf16 = bf16_pays(device)
+        self.bf16 = learner.uses_bf16(device)
         self.tally = Tally()
 
     @property
@@ -63,6 +61,12 @@ class Run:
         )
         return max(spent / budget for spent, budget in budgets if budget)
 
+    @cached_property
+    def _supply(self) -> Iterator[Batch]:
+        """A GPU takes a batch faster than one core can make it."""
+        forks = self._device == "cuda" and sys.platform == "linux"
+        return self._batches.from_step(self.tally.steps, min((os.cpu_count() or 1) - 1, _MOST_WORKERS) if forks else 0)
+
     def step(self) -> float:
         """Learn from one batch, and return its loss."""
         began, tally = time.monotonic(), self.tally
@@ -72,11 +76,11 @@ class Run:
         groups = (group for optimiser in self._optimisers for group in optimiser.param_groups)
         for group, peak in zip(groups, self._peak_rates, strict=True):
             group["lr"] = share * peak
+        batch = next(self._supply)
         torch.manual_seed(self.schedule.seed << 32 | tally.steps)
-        batch = self._batches.draw(tally.steps)
+        taught = self._tutor.teach(batch) if self._tutor else None
         with torch.autocast(self._device, torch.bfloat16, enabled=self.bf16):
-            taught = self._tutor.teach(batch) if self._tutor else None
-            loss = self.learner.loss(self.learner(batch, self.schedule.dropout), batch, taught, self._share)
+            loss = self.learner.loss(self.learner(batch, self.schedule.dropout), batch, taught)
         if not loss.isfinite():
             raise JudouError(f"the loss is {loss.item()} at step {tally.steps}: lower the recipe's rates")
         self.learner.zero_grad()

@@ -1,10 +1,12 @@
-"""Train a low-rank adapter for a pretrained BERT, and let a finished one teach a DABLSTM."""
+"""Train a low-rank adapter for a pretrained BERT."""
 
+import dataclasses
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -13,16 +15,18 @@ from judou.model.reviewer.adapter import HEAD_BIAS, HEAD_WEIGHT, Adapter, Descri
 from judou.model.reviewer.encoder import Encoder
 from judou.model.reviewer.pieces import Pieces
 from judou.model.reviewer.pretrained import EPSILON, PIECES, WEIGHTS, Base, Weights, checksum, fetch, read_base
-from judou.model.vocabulary import CLASSES, Vocabulary
+from judou.model.vocabulary import CLASSES, SILENCE, Vocabulary
 from judou.text.labels import MARKS
 from judou.training.batches import Batch
 from judou.training.learner import Trainable, bf16_pays, dense_optimisers
-from judou.training.recipe import Schedule, Teacher
+from judou.training.prepare import Prepared
+from judou.training.recipe import Schedule, Source, Teacher
 
 _POSITIONS = 512  # more than any window
 _NEW_WEIGHT = 0.65  # of a new adapter's log-chances, until calibration finds a better one
 #: What each class of token is shown to a BERT as.
 _EXAMPLES = dict(zip(CLASSES, ("", "*", "", "app", "a1", "3.5", "3", "20", "300", "2015", "10000"), strict=True))
+_EXAMPLES[SILENCE] = "。"  # which no text holds as a token
 
 
 class _Config(msgspec.Struct):
@@ -56,6 +60,33 @@ def empty_adapter(name: str, folder: str) -> Adapter:
     return Adapter(Description(base, _NEW_WEIGHT), {})
 
 
+def as_teacher_reads(prepared: Prepared, taught_by: str = "") -> Prepared:
+    """With the weights that an adapter learns by. A BERT that is named in `taught_by` reads only its own sources."""
+
+    def weight(source: Source) -> float:
+        if taught_by:
+            return source.weight if source.taught_by == taught_by else 0
+        return source.teacher_weight or source.weight
+
+    sources = [msgspec.structs.replace(source, weight=weight(source)) for source in prepared.sources]
+    return dataclasses.replace(prepared, sources=sources)
+
+
+class PieceReader:
+    """Shows a BERT, whose word pieces are `listed`, windows of `vocabulary`'s ids."""
+
+    def __init__(self, listed: list[str], vocabulary: Vocabulary) -> None:
+        pieces = Pieces(listed, {})
+        self._ends = pieces.opening, pieces.closing
+        self._piece_of = np.array([pieces.first_piece(_EXAMPLES.get(token, token)) for token in vocabulary.tokens])
+
+    def states(self, encoder: Encoder, ids: NDArray[np.int64], device: torch.device | str) -> Tensor:
+        """The last states [token, window, feature] for ids [token, window]."""
+        pieces = np.pad(self._piece_of[ids.T], ((0, 0), (1, 1)))
+        pieces[:, [0, -1]] = self._ends
+        return encoder(torch.from_numpy(pieces).to(device))[:, 1:-1].transpose(0, 1)
+
+
 class AdapterLearner(Trainable):
     """A BERT that reads windows of `vocabulary`'s ids. Only `network`, the adapter above the frozen layers, learns."""
 
@@ -74,9 +105,7 @@ class AdapterLearner(Trainable):
         self._names = list(learning)
         self.network = nn.ParameterList(torch.tensor(values, dtype=torch.float32) for values in learning.values())
         self._fixed = {name: _as_multiplied(name, values, device) for name, values in fixed.items()}
-        pieces = Pieces(listed, {})
-        self._ends = pieces.opening, pieces.closing
-        self._piece_of = np.array([pieces.first_piece(_EXAMPLES.get(token, token)) for token in vocabulary.tokens])
+        self._reader = PieceReader(listed, vocabulary)
         self.add_styles(1)
 
     @property
@@ -84,16 +113,9 @@ class AdapterLearner(Trainable):
         return f"{self._start.encoder_digest()} {sum(parameter.numel() for parameter in self.network)}"
 
     def forward(self, batch: Batch, dropout: float = 0.0) -> Tensor:
-        encoder, states = self._encode(batch)
+        encoder = Encoder(self._start.description.base, self._fixed | dict(zip(self._names, self.network, strict=True)))
+        states = self._reader.states(encoder, batch.ids, self.styles.device)
         return encoder.linear(functional.dropout(states, dropout) + self.style_vectors(batch), "head")
-
-    @torch.no_grad()
-    def teach(self, batch: Batch) -> Tensor | None:
-        """Its logits for the batch. It knows nothing of silences, so it leaves those to the text."""
-        if batch.silent:
-            return None
-        encoder, states = self._encode(batch)
-        return encoder.linear(states, "head")
 
     def optimisers(self, schedule: Schedule) -> list[torch.optim.Optimizer]:
         hidden = dict(zip(self._names, self.network, strict=True))
@@ -107,14 +129,6 @@ class AdapterLearner(Trainable):
             precision = np.float16 if name.endswith((".a", ".b")) else np.float32
             tensors[name] = parameter.detach().cpu().numpy().astype(precision)
         return Adapter(msgspec.structs.replace(self._start.description, trained=trained), tensors)
-
-    def _encode(self, batch: Batch) -> tuple[Encoder, Tensor]:
-        """The encoder, and its last states [token, window, feature]."""
-        weights = self._fixed | dict(zip(self._names, self.network, strict=True))
-        encoder = Encoder(self._start.description.base, weights)
-        ids = np.pad(self._piece_of[batch.ids.T], ((0, 0), (1, 1)))
-        ids[:, [0, -1]] = self._ends
-        return encoder, encoder(torch.from_numpy(ids).to(self.styles.device))[:, 1:-1].transpose(0, 1)
 
 
 def _first_values(base: Weights, schedule: Teacher, layers: int) -> Weights:

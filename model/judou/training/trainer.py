@@ -27,7 +27,8 @@ from judou.training.loop import finish
 from judou.training.prepare import Prepared, prepare
 from judou.training.recipe import Recipe, revised
 from judou.training.run import Run
-from judou.training.teacher import AdapterLearner, empty_adapter
+from judou.training.teacher import AdapterLearner, as_teacher_reads, empty_adapter
+from judou.training.tutor import Tutor
 
 log = logging.getLogger(__name__)
 
@@ -126,9 +127,9 @@ class _Training:
     def write_dablstm(self, base: ModelFolder | None) -> None:
         recipe, output = self._recipe, self._request.output
         adapter = self._fit_adapter(base) if base and base.manifest.reviewed else None
-        tutor = self._adapter_learner(adapter or self._teacher()) if recipe.teacher.share else None
+        tutor = self._tutor(adapter) if recipe.teacher.share else None
         learner = new_learner(recipe, self._prepared, base)
-        run = Run(learner, recipe.training, self._prepared, self._device, tutor, recipe.teacher.share)
+        run = Run(learner, recipe.training, self._prepared, self._device, tutor)
         self._finish(run, "a DABLSTM", _CHECKPOINT, lambda: (as_folder(learner), None))
         if base and recipe.finish.base_share:
             start = new_learner(recipe, self._prepared, base)
@@ -143,28 +144,33 @@ class _Training:
         write_folder(output, learner, recipe, msgspec.structs.asdict(run.tally), adapter, gate)
         log.info("wrote %s", output)
 
-    def _teacher(self) -> Adapter:
-        """The adapter in the teacher's folder, which is trained first unless it is there."""
-        path = self._request.output / TEACHER_FOLDER
+    def _tutor(self, own: Adapter | None) -> Tutor:
+        """`own` is the model's adapter, if it has one."""
+        names = sorted({source.taught_by for source in self._prepared.sources})
+        adapters = {name: own if own and not name else self._teacher(name) for name in names}
+        return Tutor(adapters, self._recipe.teacher, self._prepared, self._options.bert, self._device)
+
+    def _teacher(self, taught_by: str) -> Adapter:
+        """The adapter in a teacher's folder, which is trained first unless it is there."""
+        path = self._request.output / (f"{TEACHER_FOLDER}-{Path(taught_by).name}" if taught_by else TEACHER_FOLDER)
         if not (path / MANIFEST).exists():
             shipped = open_folder()
-            write_copy(path, shipped, self._recipe, self._fit_adapter(shipped))
+            write_copy(path, shipped, self._recipe, self._fit_adapter(shipped, taught_by))
+            (self._run_folder / _ADAPTER_CHECKPOINT).unlink()
         adapter = adapter_of(open_folder(path))
         if not adapter:
             raise JudouError(f"{path} has no adapter to teach with: make one with --teacher")
         log.info("the teacher is %s", path)
         return adapter
 
-    def _fit_adapter(self, dablstm: ModelFolder) -> Adapter:
+    def _fit_adapter(self, dablstm: ModelFolder, taught_by: str = "") -> Adapter:
         """Train on from the folder's adapter, or train a new one if it has none."""
-        schedule = self._recipe.teacher
-        learner = self._adapter_learner(adapter_of(dablstm) or empty_adapter(schedule.pretrained, self._options.bert))
-        run = Run(learner, schedule, self._prepared, self._device)
+        schedule, bert = self._recipe.teacher, "" if taught_by else self._options.bert
+        start = adapter_of(dablstm) or empty_adapter(taught_by or schedule.pretrained, bert)
+        learner = AdapterLearner(start, schedule, self._prepared.vocabulary, bert, self._device)
+        run = Run(learner, schedule, as_teacher_reads(self._prepared, taught_by), self._device)
         self._finish(run, "a BERT's adapter", _ADAPTER_CHECKPOINT, lambda: (dablstm, learner.adapter({})))
         return learner.adapter(msgspec.structs.asdict(run.tally))
-
-    def _adapter_learner(self, start: Adapter) -> AdapterLearner:
-        return AdapterLearner(start, self._recipe.teacher, self._prepared.vocabulary, self._options.bert, self._device)
 
     def _finish(
         self, run: Run, what: str, file: str, as_it_stands: Callable[[], tuple[ModelFolder, Adapter | None]]
