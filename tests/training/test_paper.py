@@ -65,7 +65,6 @@ def annotator(toy):
 
 @pytest.fixture(scope="module")
 def model(toy):
-    pytest.importorskip("gensim")  # it has no wheel for Python 3.14
     paths = ["--recipe", toy / "small.toml", "--data", toy / "text.txt", "--output", toy / "out"]
     assert main(["train", *map(str, paths), "--device", "cpu"]) == 0
     return shutil.move(toy / "out", toy / "moved")
@@ -169,7 +168,6 @@ def test_the_worker_serves_it(model, tmp_path):
 
 
 def test_features_are_cached_and_vectors_can_come_from_a_file(toy, tmp_path, monkeypatch):
-    pytest.importorskip("gensim")  # it has no wheel for Python 3.14
     vectors = tmp_path / "vectors.txt"
     vectors.write_text("\ufeff2 24\r\n我们" + " 1" * 24 + "\r\n问题" + " -1" * 24 + "\r\n", "utf-8")
     recipe = revised(read_recipe(toy / "small.toml", Recipe()), words={"vectors": str(vectors)})
@@ -198,7 +196,6 @@ def test_the_default_is_one_of_hanlps_pretrained_models():
 
 
 def test_the_experiments_run_and_resume(toy, tmp_path):
-    pytest.importorskip("gensim")  # it has no wheel for Python 3.14
     (tmp_path / "text").mkdir()
     for genre in ("news", "literature"):
         shutil.copy(toy / "text.txt", tmp_path / f"text/{genre}-toy.txt")

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
-from judou.errors import needs_extra
 from judou.model.annotator import Annotator
 from judou.model.folder import ModelFolder
 from judou.model.vocabulary import SILENCE, Vocabulary
@@ -20,10 +19,11 @@ from judou.training import vectors
 from judou.training.corpus import Corpus, match_sources, read_corpus
 from judou.training.recipe import Recipe, Source
 from judou.training.silences import silence_odds
+from judou.training.word_vectors import word_vectors
 
 log = logging.getLogger(__name__)
 
-Vectors = NDArray[np.float32]
+type Vectors = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,6 @@ def _counted_tables(recipe: Recipe, sources: list[Source], corpus: Corpus, vocab
     """Choose the vocabulary's n-grams, and make starting vectors for its tokens and for them."""
     data, shape = recipe.data, recipe.network
     if recipe.design.words:
-        with needs_extra("hanlp", "a model of words"):
-            from judou.training.word_vectors import word_vectors
         tokens = torch.from_numpy(word_vectors(vocabulary.tokens, corpus.ids, shape.token_width, recipe.words.vectors))
     else:
         tokens = vectors.token_vectors(vocabulary.tokens, shape.token_width, data.pretrained_vectors)
