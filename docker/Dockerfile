@@ -5,7 +5,7 @@
 #   docker build -f docker/Dockerfile -t judou:api --target api .            the API; run it with -e JUDOU_API_TOKEN
 # Any of them runs another command that follows its name, as in `docker run ... judou:accurate api`.
 
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /source
 COPY pyproject.toml README.md ./
 COPY model model
@@ -22,7 +22,7 @@ ARG HF_ENDPOINT=https://huggingface.co
 RUN echo 你好 | XDG_CACHE_HOME=/opt/cache HF_HOME=/tmp/hub /opt/judou/bin/judou punctuate --model accurate \
     && chmod -R a+rX /opt/cache
 
-FROM python:3.12-slim AS base
+FROM python:3.14-slim AS base
 RUN useradd --uid 10001 --no-create-home judou
 USER 10001
 # A container's loopback is out of reach of probes and Prometheus. The port is not published unless you publish it.

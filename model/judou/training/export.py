@@ -20,7 +20,7 @@ from judou.training.recipe import Recipe
 
 
 def pack_tables(learner: Learner) -> dict[str, NDArray[Any]]:
-    tables = {}
+    tables: dict[str, NDArray[Any]] = {}
     for name in ("tokens", "ngrams"):
         vectors = _array(learner.get_parameter(name))
         scales = np.maximum(np.abs(vectors).max(1, keepdims=True, initial=0), 1e-8) / 127

@@ -5,24 +5,14 @@ from base64 import urlsafe_b64encode
 from aiokafka.errors import NoError, TopicAuthorizationFailedError, UnknownTopicOrPartitionError, for_code
 from aiokafka.protocol.api import Request, RequestStruct, Response
 from aiokafka.protocol.metadata import MetadataRequest_v4, MetadataResponse_v4
-from aiokafka.protocol.types import (
-    Boolean,
-    CompactArray,
-    CompactString,
-    Int16,
-    Int32,
-    Int64,
-    Schema,
-    TaggedFields,
-    UnsignedVarInt32,
-)
+from aiokafka.protocol.types import Boolean, CompactArray, CompactString, Int16, Int32, Int64, Schema, UnsignedVarInt32
 
 from judou_stream.kafka.connections import Client
 
 _METADATA = 3  # the request's number in Kafka's protocol
 _TEXT = CompactString("utf-8")
 _ID = (("id_high", Int64), ("id_low", Int64))
-_BROKER = (("node_id", Int32), ("host", _TEXT), ("port", Int32), ("rack", _TEXT), ("tags", TaggedFields))
+_BROKER = (("node_id", Int32), ("host", _TEXT), ("port", Int32), ("rack", _TEXT))
 
 
 class _Response10(Response):  # type: ignore[misc]
@@ -31,7 +21,7 @@ class _Response10(Response):  # type: ignore[misc]
     API_KEY, API_VERSION = _METADATA, 10
     SCHEMA = Schema(
         ("throttle_time_ms", Int32),
-        ("brokers", CompactArray(*_BROKER)),
+        ("brokers", CompactArray(Schema(*_BROKER, tagged_fields=()))),
         ("cluster_id", _TEXT),
         ("controller_id", Int32),
         ("topic_count", UnsignedVarInt32),
@@ -42,13 +32,13 @@ class _Response10(Response):  # type: ignore[misc]
 
 
 class _Request10(RequestStruct):  # type: ignore[misc]
-    API_KEY, API_VERSION, RESPONSE_TYPE, FLEXIBLE_VERSION = _METADATA, 10, _Response10, True
+    API_KEY, API_VERSION, RESPONSE_TYPE = _METADATA, 10, _Response10
     SCHEMA = Schema(
-        ("topics", CompactArray(*_ID, ("name", _TEXT), ("tags", TaggedFields))),
+        ("topics", CompactArray(Schema(*_ID, ("name", _TEXT), tagged_fields=()))),
         ("allow_auto_topic_creation", Boolean),
         ("include_cluster_authorized_operations", Boolean),
         ("include_topic_authorized_operations", Boolean),
-        ("tags", TaggedFields),
+        tagged_fields=(),
     )
 
 
@@ -60,7 +50,7 @@ class _IdRequest(Request[MetadataRequest_v4 | _Request10]):  # type: ignore[misc
 
     def build(self, version: type[RequestStruct]) -> RequestStruct:
         if version is _Request10:
-            return version([(0, 0, self._topic, {})], False, False, False, {})
+            return version([(0, 0, self._topic)], False, False, False)
         return version([self._topic], False)
 
 

@@ -15,7 +15,7 @@ from judou.text.labels import HEAD_SIZES, OPENER_HEAD
 from judou.text.single_label import unfold
 
 #: From token vectors, n-gram vectors and tags, each [token, window, ...], to logits.
-Network = Callable[[Array, Array, Array], NDArray[np.float32]]
+type Network = Callable[[Array, Array, Array], NDArray[np.float32]]
 
 _LEAD = 24  # tokens before a long step, which may take the window past its size
 _NOTHING = np.concatenate([[0] + [-30] * (size - 1) for size in HEAD_SIZES]).astype(np.float32)  # inside a word
@@ -79,7 +79,7 @@ def by_token(words: list[TaggedWord], logits: NDArray[np.float32]) -> NDArray[np
     """A word's opener goes to its first token, and the rest of its label to its last."""
     sizes = np.array([word.tokens for word in words])
     ends = sizes.cumsum()
-    spread = np.tile(_NOTHING, (ends[-1], 1))
+    spread = np.tile(_NOTHING, (int(ends[-1]), 1))
     spread[ends - 1] = logits
     spread[:, OPENER_HEAD] = _NOTHING[OPENER_HEAD]
     spread[ends - sizes, OPENER_HEAD] = logits[:, OPENER_HEAD]
