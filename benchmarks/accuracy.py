@@ -29,7 +29,7 @@ from judou.training.noise import homophones
 
 LOOKAHEADS = (1, 2, 3, 4, 6, 8)
 
-Predictor = Callable[[list[Document]], list[Document]]
+type Predictor = Callable[[list[Document]], list[Document]]
 
 
 def mean_f1(files: dict[str, list[Document]], predictor: Predictor) -> float:

@@ -19,7 +19,7 @@ from judou.sentences.pending import PendingSentence
 from judou.sentences.stages import pass_through, stages_for
 from judou.text.tokens import tokenize
 
-Converter = Callable[[str], str]
+type Converter = Callable[[str], str]
 
 #: A number that stands in Chinese text, and is no part of a Latin name, a clock time or a date such as 2020-1-5.
 NUMBER = regex.compile(r"(?<![!-~])(?P<digits>[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?)(?P<percent>[%％])?(?![!-~])")

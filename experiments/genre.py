@@ -28,7 +28,7 @@ _MARGIN = 10  # words at each end of a window, whose labels come from the window
 _WINDOWS = 32  # at a time
 
 #: From windows of words to the heads' logits for each.
-Labeller = Callable[[list[list[TaggedWord]]], list[NDArray[np.float32]]]
+type Labeller = Callable[[list[list[TaggedWord]]], list[NDArray[np.float32]]]
 
 
 class Genre:

@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from os import PathLike
-from typing import TypeVar, Unpack, overload
+from typing import Unpack, overload
 
 import msgspec
 
@@ -21,8 +21,6 @@ from judou.model.loading import Model, open_model
 from judou.options import Options, OptionValues
 from judou.records import MAX_TEXT_CHARS, Output, Segment, SegmentFields, Sentence, Word
 from judou.text.render import join_sentences
-
-_T = TypeVar("_T")
 
 
 class Punctuator:
@@ -84,10 +82,10 @@ class Punctuator:
         if not session.state.ended:
             yield from session.expire(out)
 
-    def session(self, session_id: str = "") -> "LiveSession":
+    def session(self, session_id: str = "") -> LiveSession:
         return LiveSession(self.engine(), session_id)
 
-    def engine(self) -> "Engine":
+    def engine(self) -> Engine:
         return Engine(self.stepper)
 
 
@@ -166,7 +164,7 @@ def _checked_segment(segment: Segment) -> Segment:
     return _checked(fields, Segment)
 
 
-def _checked(value: object, kind: type[_T]) -> _T:
+def _checked[T](value: object, kind: type[T]) -> T:
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:

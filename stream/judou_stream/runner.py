@@ -10,7 +10,7 @@ from judou_stream.intake.reader import Intake
 from judou_stream.intake.recognisers.common import Notes
 
 #: All that is stored of a session: the engine's state, and what its recogniser's adapter remembers.
-Saved = tuple[SessionState, Notes | None]
+type Saved = tuple[SessionState, Notes | None]
 _NO_SESSION = SessionState(0, ended=True)  # stored beside notes that have outlived their session
 
 

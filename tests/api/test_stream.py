@@ -32,7 +32,7 @@ async def test_sockets_share_steps_but_not_sessions_although_their_ids_are_the_s
     speeches = [cut(spoken(paragraph(n)), n, 3, 3) for n in range(20)]
     async with serving(backend) as client:
         connections = [await client.ws_connect(STREAM) for _ in speeches]
-        heard = await asyncio.gather(*map(converse, connections, speeches))
+        heard = await asyncio.gather(*map(converse, connections, speeches, strict=True))
     for pieces, records in zip(speeches, heard, strict=True):
         alone = scripted().session()
         expected = [sentence for text in pieces for sentence in alone.feed(text)] + alone.end()

@@ -98,7 +98,7 @@ def test_evicted_caches_are_rebuilt(punctuator):
         results.append(["".join(text for text, _ in own) for own in by_session(outputs + engine.end(), 400)])
     roomy, cramped = results
     assert list(map(spoken, roomy)) == list(map(spoken, cramped))
-    assert sum(map(str.__eq__, roomy, cramped)) > 380
+    assert sum(map(str.__eq__, roomy, cramped, strict=True)) > 380
 
 
 def test_settled_tokens_are_not_run_again():

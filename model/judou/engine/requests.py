@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 
 @dataclass(slots=True)
@@ -31,8 +31,7 @@ class Screen(NamedTuple):
     length: int
 
 
-Request = Window | Screen
-_T = TypeVar("_T")
+type Request = Window | Screen
 #: Some work on one session, which pauses whenever it needs a model.
-Work = Generator[Request, list[int], _T]
-Job = Work[None]
+type Work[T] = Generator[Request, list[int], T]
+type Job = Work[None]

@@ -23,7 +23,7 @@ from judou.text.guards import Guard
 
 _CACHE_TOKENS = 10  # a session's cache takes up as much of a batch as this many tokens
 
-_Answers = list[tuple[Job, list[int]]]
+type _Answers = list[tuple[Job, list[int]]]
 
 
 class Stepper:

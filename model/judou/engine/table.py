@@ -80,7 +80,7 @@ class SessionTable:
         if state.held:
             self._holding.touch(session_id, now_ms)
 
-    def move(self, session_id: str, to: "SessionTable") -> None:
+    def move(self, session_id: str, to: SessionTable) -> None:
         """Hand a session, or its unused id, to another table of the same stepper. None of its jobs may be running."""
         to.next_epoch = max(to.next_epoch, self.next_epoch)
         if session_id not in self.sessions:

@@ -50,7 +50,7 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
     def characters(self) -> int:
         return len("".join(self.tokens)) + len("".join(self.gaps))
 
-    def copy(self) -> "Transcript":
+    def copy(self) -> Transcript:
         return Transcript(*map(copy.copy, msgspec.structs.astuple(self)))
 
     def append(self, segment: Segment, redo_marks: bool) -> None:
@@ -187,4 +187,4 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
         if not self.spans:
             return None
         spans = [*[None] * -start, *self.spans[max(start, 0) : stop + 1], None]
-        return list(map(pause_between, spans[: stop - start], spans[1:]))
+        return list(map(pause_between, spans[: stop - start], spans[1:], strict=False))

@@ -19,7 +19,7 @@ _INSERT_BITS = 0b1111111  # the mark, the opener and the closer
 _OPENER, _CLOSER, _PARAGRAPH, _ENDING, _END_CHANCE, _MARK_CHANCE = 3, 5, 7, 8, 11, 18
 UNHEARD = STOP << _ENDING  # for a token that the network has not seen
 
-Integers = NDArray[np.int64]
+type Integers = NDArray[np.int64]
 
 
 def pack(

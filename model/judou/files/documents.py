@@ -5,7 +5,6 @@ import lzma
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -13,7 +12,6 @@ from judou.errors import JudouError
 from judou.files.lines import CHUNK_BYTES, Line, LineDecoder
 
 SUFFIXES = (".txt", ".jsonl", ".txt.xz", ".jsonl.xz")
-_T = TypeVar("_T")
 
 
 class _Record(msgspec.Struct):
@@ -47,12 +45,12 @@ def read_numbered_documents(path: Path | None) -> Iterator[tuple[int, str]]:
         yield line.number, _record(path, line, _Record).text if is_json else line.text.strip()
 
 
-def read_records(path: Path | None, kind: type[_T]) -> Iterator[_T]:
+def read_records[T](path: Path | None, kind: type[T]) -> Iterator[T]:
     """Each line of JSON Lines, as a `kind`."""
     return (_record(path, line, kind) for line in _filled_lines(path))
 
 
-def _record(path: Path | None, line: Line, kind: type[_T]) -> _T:
+def _record[T](path: Path | None, line: Line, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(line.text.strip(), type=kind)
     except msgspec.DecodeError as error:

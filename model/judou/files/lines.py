@@ -59,7 +59,7 @@ class LineDecoder:
         self._rest = parts.pop()[: self._max_chars + 1]
         if self._rest and not chunk:
             parts += self._rest, ""
-        return list(map(self._line, parts[::2], parts[1::2]))
+        return list(map(self._line, parts[::2], parts[1::2], strict=True))
 
     def _decode(self, chunk: bytes) -> str:
         if self._decoder:

@@ -5,7 +5,7 @@ import logging
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,7 @@ from judou.text.labels import MARKS
 
 log = logging.getLogger(__name__)
 
-Device = Literal["cpu", "cuda"]
-_Part = TypeVar("_Part")
+type Device = Literal["cpu", "cuda"]
 
 #: What a model is tried on.
 PROBE = list(
@@ -43,9 +42,9 @@ def choose_device(wanted: str) -> Device:
     return "cuda"
 
 
-def open_checked(
-    wanted: str, open_on: Callable[[Device], _Part], probe: Callable[[_Part], NDArray[np.float32]]
-) -> _Part:
+def open_checked[Part](
+    wanted: str, open_on: Callable[[Device], Part], probe: Callable[[Part], NDArray[np.float32]]
+) -> Part:
     """Open a part of a model on the device that is `wanted`. `probe` gives the part's logits [token, class]."""
     device = choose_device(wanted)
     on_cpu = open_on("cpu")

@@ -12,7 +12,7 @@ from judou.sentences.rewrites import Rewrite, covered, rewritten
 #: token. It may first yield a request for a model, which the stepper batches with those of other sessions.
 #: A stage keeps nothing between sentences, so it needs no stored state. What it does to the text up to a mark must not
 #: depend on what follows that mark, because drafts promise that this text is stable.
-Stage = Callable[[PendingSentence], Generator[Any, Any, PendingSentence]]
+type Stage = Callable[[PendingSentence], Generator[Any, Any, PendingSentence]]
 
 
 def stages_for(options: Options) -> list[Stage]:

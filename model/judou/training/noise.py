@@ -15,7 +15,7 @@ _FILLERS = "呃嗯"
 _FILLER_AFTER_SENTENCE, _FILLER_AFTER_CLAUSE = 0.2, 0.06
 _STUTTER_AT_CLAUSE, _STUTTER_ELSEWHERE = 0.08, 0.006
 
-Ids = NDArray[np.int64]
+type Ids = NDArray[np.int64]
 
 
 class Noise:

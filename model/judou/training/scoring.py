@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 GENERAL_SPEECH = Path(__file__).with_name("general_speech.txt")  # made-up talk of many kinds, a document on each line
 
-DevSets = dict[str, list[str]]
+type DevSets = dict[str, list[str]]
 
 
 def read_dev(path: Path) -> DevSets:

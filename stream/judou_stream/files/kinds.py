@@ -14,7 +14,7 @@ from judou_stream.files.speech import BrokenFileError, Document
 from judou_stream.files.srt import opens_srt, read_srt
 from judou_stream.files.transcripts import is_counter, needs_later_lines, read_transcript
 
-_Reader = Callable[[list[Line]], list[Document]]
+type _Reader = Callable[[list[Line]], list[Document]]
 
 _OPENING_LINES = 10  # with text on them, among which subtitles show what they are
 _CSV = "it is CSV: save it with tabs between columns"

@@ -12,7 +12,7 @@ from judou_stream.files.speech import Document, Row, Run, Utterance
 _CHARACTER_MS = 200  # the engine reads only the pauses off the times, so any pace will do
 _GOES_ON = ("，", ",", "、")  # after these, what looks like a name may be a clause: 他想，|答案很简单：
 
-_Edit = tuple[Run, str]
+type _Edit = tuple[Run, str]
 
 
 def rewrite(punctuator: Punctuator, lines: list[Line], documents: list[Document]) -> str:

@@ -37,7 +37,7 @@ class Utterance:
 
 
 #: Utterances in the order in which they were said. A sentence may run across them.
-Document = list[Utterance]
+type Document = list[Utterance]
 
 
 class BrokenFileError(JudouError):

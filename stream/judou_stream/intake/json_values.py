@@ -95,7 +95,7 @@ class JsonValues:
                 if not ended and len(text) - start < MAX_VALUE_CHARS:
                     return None
                 cause = "it never ends" if ended else f"it is over the limit of {MAX_VALUE_CHARS} characters"
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass
         self._open_lists = 0  # one fault is enough
         stop = text.index("\n", start)

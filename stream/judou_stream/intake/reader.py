@@ -14,7 +14,7 @@ from judou_stream.intake.wire import DECODING_ERRORS, MAX_RECORD_BYTES, Codec, r
 from judou_stream.settings import Settings
 
 #: Gives the session's id from the one that a record claims.
-Identify = Callable[[str | None], str]
+type Identify = Callable[[str | None], str]
 
 
 class _Identified(msgspec.Struct):

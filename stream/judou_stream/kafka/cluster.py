@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import TypeVar
 
 from aiokafka import errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
@@ -17,7 +16,6 @@ from judou_stream.kafka.connections import Client, client_options
 from judou_stream.settings import Settings
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 DEFAULT_PARTITIONS = 4
 _DEFAULT_COPIES = 3
@@ -61,7 +59,7 @@ def cause_of(error: BaseException) -> str:
     return "the broker did not answer in time" if isinstance(error, TimeoutError) else str(error)
 
 
-async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
+async def patiently[T](attempt: Callable[[], Awaitable[T]]) -> T:
     """Try again through the errors that pass by themselves, such as those of a broker that has just died."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:

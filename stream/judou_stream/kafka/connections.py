@@ -32,7 +32,7 @@ _ANSWER_SECONDS = 10  # for a question that any broker can answer at once
 _NEXT_BROKER_SECONDS = 0.3  # after which such a question is put to another broker as well
 _PAUSE_SECONDS = 0.05  # between looks that aiokafka forces, which it does in a loop while a leader is missing
 
-NodeId = int | str  # an address from the settings has a name, since its broker's number is not yet known
+type NodeId = int | str  # an address from the settings has a name, since its broker's number is not yet known
 #: The addresses last heard of through each `broker` setting, since those in the setting itself may all be down.
 _heard_of: dict[tuple[str, ...], list[str]] = defaultdict(list)
 

@@ -36,7 +36,7 @@ class Changes:
     def has_output(self) -> bool:
         return bool(self.published or self.rejected)
 
-    def extend(self, later: "Changes") -> None:
+    def extend(self, later: Changes) -> None:
         self.checkpoint = later.checkpoint
         self.sessions |= later.sessions
         self.published += later.published

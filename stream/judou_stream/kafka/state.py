@@ -36,7 +36,7 @@ class Checkpoint(msgspec.Struct, frozen=True):
     behind: dict[str, int] = {}
     read_to: int = 0
 
-    def starting_at(self, offset: int) -> "Checkpoint":
+    def starting_at(self, offset: int) -> Checkpoint:
         """With no session ahead of any other."""
         return msgspec.structs.replace(self, next_offset=offset, behind={}, read_to=0)
 

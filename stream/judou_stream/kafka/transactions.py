@@ -13,9 +13,9 @@ from judou_stream.kafka.state import CLAIM_KEY
 from judou_stream.kafka.topic_ids import differ, topic_id
 from judou_stream.settings import Settings
 
-Record = tuple[bytes | None, bytes | None]  # key and value
+type Record = tuple[bytes | None, bytes | None]  # key and value
 #: Records by topic and partition.
-Writes = dict[tuple[str, int], list[Record]]
+type Writes = dict[tuple[str, int], list[Record]]
 
 _BATCH_BYTES = 256 * 1024
 _TRANSACTION_SECONDS = 30

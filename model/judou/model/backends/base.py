@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from judou.model.gate import Gate
 
-Array = Any  # a NumPy array or a torch tensor
-Logits = NDArray[np.float32]
+type Array = Any  # a NumPy array or a torch tensor
+type Logits = NDArray[np.float32]
 
 MAX_BATCH = 256  # sessions in a step, and so the least number of slots
 
@@ -20,7 +20,7 @@ class Backend(ABC):
 
     slots: int
     knows_silence = False  # whether its model was taught the token that means silence
-    gate: "Gate | None" = None
+    gate: Gate | None = None
     batch_tokens = 1024  # in one step: more would only spill out of a CPU's caches
 
     @abstractmethod

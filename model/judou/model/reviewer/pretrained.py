@@ -17,7 +17,7 @@ WEIGHTS = "model.safetensors"
 EPSILON = 1e-12  # of every LayerNorm
 _OLD_NAMES = {".gamma": ".weight", ".beta": ".bias"}
 
-Weights = dict[str, NDArray[Any]]
+type Weights = dict[str, NDArray[Any]]
 
 
 class Base(msgspec.Struct, frozen=True):

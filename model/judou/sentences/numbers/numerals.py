@@ -26,7 +26,7 @@ def value(spoken: str) -> int | None:
         return None
     try:
         number = int(cn2an.cn2an(spoken, "normal"))
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         return None
     said, proper = _plain(spoken), _plain(cn2an.an2cn(number))
     return number if said in (proper, proper.rstrip("十百千万")) else None

@@ -7,7 +7,7 @@ import msgspec
 
 from judou.records import Segment
 
-Message = dict[str, Any]
+type Message = dict[str, Any]
 Number = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]  # a time; some recognisers send -1 for none
 
 

@@ -13,7 +13,7 @@ from judou_stream.intake.recognisers.common import Message, Notes, Number
 from judou_stream.intake.recognisers.spelling import without_character_spaces
 from judou_stream.intake.recognisers.times import BETWEEN_CLIPS_MS, Pair, after_last_clip, timed
 
-_Pairs = list[tuple[Number, Number]]
+type _Pairs = list[tuple[Number, Number]]
 _MAX_GUESS_CHARS = 2000  # far longer than any stretch that the second pass replaces
 _UNFINISHED = "@@"  # ends a piece of a word
 _FIRST_WORD = regex.compile(r"[A-Za-z0-9']+")

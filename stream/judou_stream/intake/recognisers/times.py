@@ -8,7 +8,7 @@ from judou.records import Segment, Word
 from judou.text.tokens import tokenize
 from judou_stream.intake.recognisers.common import Notes
 
-Pair = tuple[float, float]  # a start and an end, in ms
+type Pair = tuple[float, float]  # a start and an end, in ms
 
 BETWEEN_CLIPS_MS = 400  # stands for the unknown silence
 LETTER_MS = 300  # the most that a letter is taken to last, where only its start is known
@@ -49,7 +49,8 @@ def timed(text: str, pairs: Sequence[Pair], names: Sequence[str] = ()) -> Segmen
 def pairs_from_starts(starts_ms: Sequence[int], names: Sequence[str]) -> list[Pair]:
     """A token ends where the next begins, unless that is too late: the rest is a pause."""
     limits = [start + LETTER_MS * min(len(name.strip()) or 1, 3) for start, name in zip(starts_ms, names, strict=False)]
-    return list(zip(starts_ms, map(min, limits, [*starts_ms[1:], *limits[-1:]]), strict=False))
+    ends = map(min, limits, [*starts_ms[1:], *limits[-1:]], strict=False)
+    return list(zip(starts_ms, ends, strict=False))
 
 
 def after_last_clip(pairs: Sequence[Pair], notes: Notes) -> list[Pair]:
