@@ -1,4 +1,5 @@
 import json
+from bisect import bisect_left
 from pathlib import Path
 
 import msgspec
@@ -33,7 +34,7 @@ VECTORS = json.loads((Path(__file__).parents[2] / "examples/wire-vectors.json").
         ("msgpack", pack({"text": "", "meta": {"a": "x" * 5000}}), "`meta` takes"),
         ("msgpack", pack([1]), "Expected `object`"),
         ("msgpack", b"\x81\xa4text\xa2\xff\xfe", "UTF-8"),
-        ("msgpack", b"\x82\xa4text\xa0\xa1x" + b"\x91" * 100_000, "nested too deeply"),
+        ("msgpack", b"\x82\xa4text\xa0\xa1x" + b"\x91" * 999_000, "nested too deeply"),
         ("msgpack", b'{"text": ""}', "set --codec json"),
         ("msgpack", None, "empty"),
         ("msgpack", b"\x00" * 1_000_001, "over the limit"),
@@ -46,6 +47,20 @@ VECTORS = json.loads((Path(__file__).parents[2] / "examples/wire-vectors.json").
 def test_a_bad_record_is_refused_with_its_cause(codec, value, cause):
     with pytest.raises(JudouError, match=cause):
         Codec(codec).segment(value)
+
+
+def test_a_record_nested_as_deeply_as_the_stack_allows_is_read_or_refused():
+    intake = Intake(Settings(), Codec("msgpack"))
+
+    def is_refused(depth):
+        try:
+            intake.read(b"\x82\xa4text\xa0\xa4mode" + b"\x91" * depth + b"\x01", lambda _: "a")
+        except JudouError as error:
+            assert "nested too deeply" in str(error)
+            return True
+        return False
+
+    assert 100 < bisect_left(range(999_000), True, key=is_refused) < 999_000
 
 
 @pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: vector["name"])
