@@ -1,4 +1,4 @@
-// A live session, in Node 22 or later. Start `judou api`, then:  node examples/api/stream.mjs [ADDRESS]
+// A live session, in Node.js 26 or later. Start `judou api`, then:  node examples/api/stream.mjs [ADDRESS]
 // Below these two lines, the code also runs in a page whose origin is among the server's `api_origins`.
 const address = process.argv[2] ?? "http://127.0.0.1:6066";
 const token = process.env.JUDOU_API_TOKEN;

@@ -1,8 +1,9 @@
 package example;
 
+import module java.base;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Map;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -11,7 +12,7 @@ import org.msgpack.jackson.dataformat.MessagePackFactory;
 
 /** Sends JSON Lines segments from standard input. Arguments: BROKER [TOPIC] */
 public final class Producer {
-    public static void main(String[] args) throws Exception {
+    void main(String[] args) throws Exception {
         String topic = args.length > 1 ? args[1] : "asr.segments";
         var msgpack = new ObjectMapper(new MessagePackFactory());
         Map<String, Object> config = Map.of("bootstrap.servers", args[0], "enable.idempotence", true);

@@ -1,12 +1,8 @@
 package example;
 
+import module java.base;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.io.PrintStream;
-import java.nio.charset.StandardCharsets;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import java.util.UUID;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -14,7 +10,7 @@ import org.msgpack.jackson.dataformat.MessagePackFactory;
 
 /** Prints sentences as JSON Lines. Arguments: BROKER [TOPIC] [COUNT] */
 public final class Subscriber {
-    public static void main(String[] args) throws Exception {
+    void main(String[] args) throws Exception {
         long left = args.length > 2 ? Long.parseLong(args[2]) : Long.MAX_VALUE;
         var msgpack = new ObjectMapper(new MessagePackFactory());
         var out = new PrintStream(System.out, true, StandardCharsets.UTF_8);
