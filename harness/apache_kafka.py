@@ -12,7 +12,7 @@ from confluent_kafka.admin import AdminClient
 
 from harness.commands import wait_for
 
-VERSION = "4.1.2"
+VERSION = "4.4.0"
 JARS = Path(__file__).parents[1] / ".cache" / f"kafka-{VERSION}"
 POM = """<project>
   <modelVersion>4.0.0</modelVersion>
@@ -27,10 +27,10 @@ POM = """<project>
 def missing_tools():
     """Why the broker cannot run here, or None."""
     if absent := [tool for tool in ("java", "mvn") if not shutil.which(tool)]:
-        return f"Apache Kafka needs Java 17 and Maven, and {' and '.join(absent)} is not on the PATH"
+        return f"Apache Kafka needs Java 25 and Maven, and {' and '.join(absent)} is not on the PATH"
     found = subprocess.run(["java", "--version"], capture_output=True, text=True).stdout.split()
-    if len(found) < 2 or int(found[1].split(".")[0].split("-")[0]) < 17:
-        return "Apache Kafka needs Java 17 or later"
+    if len(found) < 2 or int(found[1].split(".")[0].split("-")[0]) < 25:
+        return "Apache Kafka needs Java 25 or later"
     return None
 
 
