@@ -1,5 +1,6 @@
 """One set of topics on a broker, seen through librdkafka: a client that shares no code with the worker."""
 
+import ctypes
 import itertools
 import uuid
 from collections import defaultdict
@@ -43,8 +44,9 @@ class Deployment:
 
     def delete_input(self, partition, before):
         """As retention does."""
-        place = confluent_kafka.TopicPartition(self.topics["segments"], partition, before)
-        _finish(self.admin.delete_records([place]))
+        places = [confluent_kafka.TopicPartition(self.topics["segments"], partition, before)]
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(places))  # confluent-kafka 2.14 would free the list once too often
+        _finish(self.admin.delete_records(places))
 
     def describe(self, kind):
         """The topic's partitions by number, or None if it does not exist."""
