@@ -38,9 +38,10 @@ class Deployment:
         wait_for(lambda: all(map(self.describe, kinds)))
 
     def delete(self, *kinds):
+        """The old producer goes first. It remembers sequence numbers, and would have the broker make the topic anew."""
+        self.producer = self._new_producer()
         _finish(self.admin.delete_topics([self.topics[kind] for kind in kinds]))
         wait_for(lambda: not any(map(self.describe, kinds)))
-        self.producer = self._new_producer()  # the old one remembers the old topic's sequence numbers
 
     def delete_input(self, partition, before):
         """As retention does."""
