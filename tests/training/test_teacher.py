@@ -1,5 +1,6 @@
 """Training a BERT's adapter, and distillation, at toy size."""
 
+import dataclasses
 import json
 import shutil
 from pathlib import Path
@@ -15,11 +16,14 @@ from judou.model.folder import SHIPPED, open_folder, open_named
 from judou.model.loading import adapter_of, open_model
 from judou.model.reviewer.adapter import Adapter
 from judou.options import Options
-from judou.text.labels import EXCLAMATION
+from judou.text.labels import EXCLAMATION, MARKS, QUESTION
+from judou.training.batches import SPLICED, Batches
 from judou.training.calibration import calibrate_adapter
-from judou.training.recipe import Recipe, read_recipe
+from judou.training.prepare import prepare
+from judou.training.recipe import Recipe, Source, read_recipe, revised
 from judou.training.run import Run
-from judou.training.teacher import AdapterLearner
+from judou.training.teacher import AdapterLearner, as_teacher_reads
+from judou.training.tutor import Tutor
 from judou_stream.cli import main
 
 ROOT = Path(__file__).parents[2]
@@ -155,6 +159,49 @@ def test_one_command_trains_both_and_resumes_in_either_stage(toy, monkeypatch, c
     assert [train(toy, "both", recipe="both.toml") for _ in range(3)] == [130, 130, 0]
     assert steps == ["teacher"] * 5 + ["student"] * 5 and caplog.text.count("resumed at step 1") == 2
     assert (toy / "both" / "model.json").exists()
+
+
+def test_a_source_can_name_a_bert_of_its_own(toy, teacher):
+    """Only that BERT knows that these files end their sentences with a question mark."""
+    shutil.copytree(toy / "bert", toy / "other")
+    (toy / "two").mkdir()
+    shutil.copy(toy / "text.txt", toy / "two/a.txt")
+    (toy / "two/b.txt").write_text((toy / "text.txt").read_text("utf-8").replace("！", "？"), "utf-8")
+    sources = f"[{{ files = 'a.*', spliced = 0.5 }}, {{ files = 'b.*', taught_by = '{toy / 'other'}' }}]"
+    tables = f"[teacher]\nshare = 1.0\n[training]\nmax_steps = 2\n[data]\nsources = {sources}"
+    (toy / "two.toml").write_text(f'extends = "toy.toml"\n{tables}')
+    shutil.copytree(teacher, toy / "two-teachers/teacher")
+    assert train(toy, "two-teachers", recipe="two.toml", data="two") == 0
+
+    recipe = revised(read_recipe(toy / "two.toml", Recipe()), training={"batch_tokens": 4096})
+    prepared = prepare(recipe, toy / "two", toy / "two.safetensors")
+    folders = {"": teacher, str(toy / "other"): toy / "two-teachers/teacher-other"}
+    adapters = {name: adapter_of(open_folder(path)) for name, path in folders.items()}
+    batch = Batches(prepared, recipe.training, prepared.vocabulary).draw(0)
+    chances = Tutor(adapters, recipe.teacher, prepared, "", "cpu").teach(batch).numpy()
+    first, second = (chances[:, batch.sources == source].sum((0, 1)) for source in (0, 1))
+    assert first[EXCLAMATION] > 3 * first[QUESTION] and second[QUESTION] > 20 * second[EXCLAMATION]
+    spliced = batch.sources == SPLICED
+    assert spliced.any() and np.array_equal(chances[:, spliced], np.eye(len(MARKS))[batch.labels[:, spliced, 0]])
+
+
+def test_an_adapter_teaches_silences_only_if_it_learnt_them(toy, teacher):
+    recipe = revised(read_recipe(toy / "toy.toml", Recipe()), training={"silences": 1}, teacher={"share": 0.5})
+    prepared = prepare(recipe, toy / "text.txt", toy / "silences.safetensors")
+    batch = Batches(prepared, recipe.training, prepared.vocabulary).draw(0)
+    adapters = {"": adapter_of(open_folder(teacher))}
+    assert Tutor(adapters, recipe.teacher, prepared, "", "cpu").teach(batch) is None
+    chances = Tutor(adapters, revised(recipe, teacher={"silences": 0.2}).teacher, prepared, "", "cpu").teach(batch)
+    of_the_written = np.take_along_axis(chances.numpy(), batch.labels[..., :1], -1)
+    assert 0.5 <= of_the_written.min() < 0.9
+
+
+def test_an_adapter_learns_by_the_teachers_weights(toy):
+    prepared = prepare(read_recipe(toy / "toy.toml", Recipe()), toy / "text.txt", toy / "weights.safetensors")
+    sources = [Source("a", 2), Source("b", 3, teacher_weight=0.5), Source("c", 4, teacher_weight=1, taught_by="other")]
+    prepared = dataclasses.replace(prepared, sources=sources)
+    assert [source.weight for source in as_teacher_reads(prepared).sources] == [2, 0.5, 1]
+    assert [source.weight for source in as_teacher_reads(prepared, "other").sources] == [0, 0, 4]
 
 
 def test_what_cannot_be_trained_is_named(toy, capsys):

@@ -247,6 +247,14 @@ def test_sources_are_drawn_by_weight_and_not_by_size(toy):
     np.testing.assert_allclose(batches.drawn / batches.drawn.sum(), [0.75, 0.25], atol=0.04)
 
 
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_batches_that_workers_make_ahead_are_those_that_one_process_makes(toy):
+    recipe, prepared = prepared_toy(toy)
+    alone, ahead = (Batches(prepared, recipe.training, prepared.vocabulary).from_step(3, n) for n in (0, 2))
+    for _ in range(6):
+        np.testing.assert_equal(next(ahead), next(alone))
+
+
 def test_a_spliced_source_changes_language_only_after_a_mark(toy):
     (toy / "data/a.txt").write_text("\n".join(["Well, we can start now. Is that okay?"] * 200))
     recipe = revised(
