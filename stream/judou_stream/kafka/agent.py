@@ -14,12 +14,11 @@ from judou_stream.kafka.detours import work_for
 from judou_stream.kafka.drafts import Drafter
 from judou_stream.kafka.owner import Owner, Shared
 from judou_stream.kafka.partition import Changes, Partition
-from judou_stream.kafka.polls import Fetched, Poll
+from judou_stream.kafka.polls import FIRST_RECORDS, Fetched, Poll, next_limit
 from judou_stream.runner import run_together
 from judou_stream.settings import Settings
 
-_POLL_SECONDS = 2.0  # of the model's time that one poll should take at most, so that a slow model still commits often
-_POLL_RECORDS = (16, 2048)  # at first, and at most
+_PROGRESS_SECONDS = 0.5  # between looks at whether the model is still stepping
 _SLICE_SECONDS = 0.025  # that long segments get after each poll, or this share of the poll's time if that is more:
 _SLICE_SHARE = 0.25
 _FRESH_MS = 5000  # since a partition was last read, for it to count as being read
@@ -36,7 +35,7 @@ class Agent:
         self.owners: dict[int, Owner] = {}
         self.worked_at = time.monotonic()  # when it last read input, or found that there was none
         self.unread: set[int] | None = None  # partitions that are not being read; None before the first poll
-        self.poll_records = _POLL_RECORDS[0]
+        self.poll_records = FIRST_RECORDS
         self.failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
 
     @property
@@ -115,12 +114,11 @@ class Agent:
         stepper = self._shared.stepper
         began, steps = time.monotonic(), stepper.steps
         work = asyncio.get_running_loop().run_in_executor(self._model_thread, punctuate, partitions, fetched)
-        while not (await asyncio.wait([work], timeout=_POLL_SECONDS / 4))[0]:
+        while not (await asyncio.wait([work], timeout=_PROGRESS_SECONDS))[0]:
             if steps != stepper.steps:
                 steps, self.worked_at = stepper.steps, time.monotonic()
         if records := sum(len(found.records) for found in fetched.values()):
-            affordable = int(records * _POLL_SECONDS / max(time.monotonic() - began, 1e-6))
-            self.poll_records = max(min(affordable, _POLL_RECORDS[1]), 1)
+            self.poll_records = next_limit(self.poll_records, records, time.monotonic() - began)
         return work.result()
 
 
