@@ -31,7 +31,7 @@ _PAIR_FROM = 0.4
 _STOP_LEANING, _ENGLISH_STOP_LEANING = np.float32(-0.2), np.float32(0.2)
 
 _STARTS = [0, *accumulate(HEAD_SIZES)]
-_MARKS, _OPENERS, _CLOSERS, _PARAGRAPHS = map(slice, _STARTS, _STARTS[1:])
+_MARKS, _OPENERS, _CLOSERS, _PARAGRAPHS = map(slice, _STARTS, _STARTS[1:], strict=False)
 _BY_PLAIN = sorted(range(len(MARKS)), key=PLAIN.__getitem__)
 _GROUP_STARTS = [_BY_PLAIN.index(plain) for plain in (NONE, COMMA, STOP, QUESTION)]
 _ENDS = slice(SENTENCE_ENDS[0], SENTENCE_ENDS[-1] + 1)
