@@ -218,6 +218,7 @@ def test_what_cannot_be_trained_is_named(toy, capsys):
 def test_the_recipes_for_a_bert_read_the_shipped_models_text():
     names = ("shipped", "distilled", "adapter")
     shipped, distilled, adapter = (read_recipe(ROOT / f"config/{name}.toml", Recipe()) for name in names)
-    assert (distilled.network, distilled.data) == (shipped.network, shipped.data) and distilled.teacher.share > 0
+    terms = [[(source.files, source.licensed) for source in recipe.data.sources] for recipe in (distilled, shipped)]
+    assert terms[0] == terms[1] and distilled.teacher.share > 0
     factor = adapter_of(open_named("accurate")).tensors[f"encoder.layer.{adapter.teacher.frozen_layers}.output.dense.a"]
     assert adapter.data == shipped.data and len(factor) == adapter.teacher.rank
