@@ -60,7 +60,7 @@ def read_base(base: Base, folder: str) -> tuple[list[str], Weights]:
     except JudouError as error:
         raise JudouError(
             f"this model needs the BERT {base.name}. Without a network, fetch its {PIECES} and {WEIGHTS} elsewhere "
-            f"(`hf download {base.name} {PIECES} {WEIGHTS} --local-dir FOLDER`), copy that folder here, and give "
+            f"(`uvx hf download {base.name} {PIECES} {WEIGHTS} --local-dir FOLDER`), copy that folder here, and give "
             f"`--bert FOLDER`. HF_ENDPOINT names a mirror of the hub. The cause: {error}"
         ) from error
     for file, path in paths.items():
