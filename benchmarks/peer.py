@@ -89,7 +89,7 @@ class Peer:
         self._read = self._stop = 0
         self._length = len(labels) if labels else sys.maxsize
         self.network_seconds = 0.0  # spent in the model's call alone
-        self._truth = np.eye(len(_CLASSES))[[PLAIN[label.mark] + 1 for label in labels] * 2] if labels else None
+        self._truth = np.eye(len(_CLASSES))[[PLAIN[label.mark] + 1 for label in labels]] if labels else None
         self._infer, self._model.infer = self._model.infer, self._infer_truly
 
     def _infer_truly(self, ids: Any, *rest: Any) -> Any:
@@ -99,7 +99,7 @@ class Peer:
         if self._truth is None:
             return answer
         self._read = min(self._read + _STEP, self._stop)
-        return [self._truth[None, self._read - ids.shape[1] : self._read]]
+        return [self._truth.take(np.arange(self._read - ids.shape[1], self._read), 0, mode="wrap")[None]]
 
     def segment(self, text: str, place: int, state: dict[str, list[str]]) -> None:
         """`place` is where the text starts among the labels."""
