@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from harness.speech import paragraph
 from harness.tiny_bert import write_bert
@@ -215,10 +216,15 @@ def test_what_cannot_be_trained_is_named(toy, capsys):
     assert "--from accurate" in capsys.readouterr().err
 
 
+def unweighted(data):
+    sources = [replace(source, weight=1, teacher_weight=0, taught_by="") for source in data.sources]
+    return replace(data, sources=tuple(sources))
+
+
 def test_the_recipes_for_a_bert_read_the_shipped_models_text():
     names = ("shipped", "distilled", "adapter")
     shipped, distilled, adapter = (read_recipe(ROOT / f"config/{name}.toml", Recipe()) for name in names)
-    terms = [[(source.files, source.licensed) for source in recipe.data.sources] for recipe in (distilled, shipped)]
-    assert terms[0] == terms[1] and distilled.teacher.share > 0
+    assert (distilled.network, unweighted(distilled.data)) == (shipped.network, unweighted(shipped.data))
+    assert distilled.teacher.share > 0
     factor = adapter_of(open_named("accurate")).tensors[f"encoder.layer.{adapter.teacher.frozen_layers}.output.dense.a"]
     assert adapter.data == shipped.data and len(factor) == adapter.teacher.rank
