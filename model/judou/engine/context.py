@@ -15,6 +15,7 @@ from judou.options import MAX_LOOKAHEAD
 _STRIDE = CONTEXT  # the most tokens that one step settles
 _INNER_LOOKAHEAD = 8  # at least, within a long segment, where more look-ahead delays nothing
 _REVIEW_LEAD = 28  # tokens before a window that a reviewer reads
+_MOST_SCREENED = 10  # tokens of a segment: in more, the gate would nearly always suspect an end
 _MAX_TOKEN_CHARS = 40  # that are kept of a published token
 _MAX_GUESSED_TOKENS = 400  # that the network looks at for a draft
 #: How much likelier a sentence's end is where a speaker stops than anywhere, for a model that was not taught it.
@@ -41,7 +42,7 @@ class Context:
         heard = len(transcript.tokens)
         if heard - self.settled > _STRIDE:
             return True
-        if stepper.gate:
+        if stepper.gate and added <= _MOST_SCREENED:
             pace.wait -= added
             start, stop = max(heard - added - REACH, 0), heard - REACH  # the tokens that it can now see past
             if pace.wait > 0 and start < stop:

@@ -26,18 +26,20 @@ _PLACE_FROM = 0.42
 #: The chance from which ！、：； stand in for their plain mark, so that each is right more often than wrong.
 _REFINE_FROM = np.array([{"：": 0.65, "；": 0.7}.get(mark, 0.5) if mark else 2 for mark in MARKS], np.float32)
 _PAIR_FROM = 0.4
-#: Added to the logit of a stop. Where it is close to a comma's, the comma is right more often. But English ends a
-#: sentence at many a place where Chinese would run on.
-_STOP_LEANING, _ENGLISH_STOP_LEANING = np.float32(-0.2), np.float32(0.2)
+#: Added to the logit of a stop. Where it is close to a comma's, the comma is right more often.
+_STOP_LEANING = -0.2
+_ENGLISH_LEANING = 0.4  # on top of that
 
 _STARTS = [0, *accumulate(HEAD_SIZES)]
 _MARKS, _OPENERS, _CLOSERS, _PARAGRAPHS = map(slice, _STARTS, _STARTS[1:], strict=False)
-_BY_PLAIN = sorted(range(len(MARKS)), key=PLAIN.__getitem__)
-_GROUP_STARTS = [_BY_PLAIN.index(plain) for plain in (NONE, COMMA, STOP, QUESTION)]
+_HEAD_STARTS, _HEAD_SIZES = np.array(_STARTS[:-1]), np.array(HEAD_SIZES)
+_BY_PLAIN = np.argsort(PLAIN, stable=True)
+_GROUP_STARTS = np.searchsorted(np.sort(PLAIN), (NONE, COMMA, STOP, QUESTION))
 _ENDS = slice(SENTENCE_ENDS[0], SENTENCE_ENDS[-1] + 1)
 #: What a mark that may not be inserted falls back to, where that is not its plain mark.
 _FALLBACKS = {COMMA: NONE, QUESTION: STOP, SEMICOLON: COMMA}
-_IS_STOP = np.array([plain == STOP for plain in PLAIN] + [False] * sum(HEAD_SIZES[1:]))
+_IS_STOP = np.array([plain == STOP for plain in PLAIN] + [False] * sum(HEAD_SIZES[1:]), np.float32)
+_LEANINGS = _STOP_LEANING * _IS_STOP
 _COMMAS = [mark for mark, plain in enumerate(PLAIN) if plain == COMMA]
 
 
@@ -47,6 +49,12 @@ def rule_out_commas(logits: NDArray[np.float32]) -> None:
     The chance of a comma speaks for neither: writers put one after many a turn that could as well stand alone.
     """
     logits[_COMMAS] = -np.inf
+
+
+def lean_to_stops(logits: NDArray[np.float32], english_places: list[int]) -> None:
+    """English ends a sentence at many a place where Chinese would run on."""
+    if english_places:
+        logits[english_places] += _ENGLISH_LEANING * _IS_STOP
 
 
 class Decider:
@@ -60,20 +68,14 @@ class Decider:
         self._openers = np.array([n if text in allowed else NONE for n, text in enumerate(OPENERS)])
         self._closers = np.array([n if text in allowed else NONE for n, text in enumerate(CLOSERS)])
 
-    def __call__(
-        self, logits: NDArray[np.float32], pauses: NDArray[np.int64] | None, english: NDArray[np.bool_] | bool = False
-    ) -> NDArray[np.int64]:
-        """The plain mark is chosen first, so that 、 and ， do not split one vote.
-
-        `pauses` and `english` describe the place after each token.
-        """
+    def __call__(self, logits: NDArray[np.float32], pauses: NDArray[np.int64] | None) -> NDArray[np.int64]:
+        """The plain mark is chosen first, so that 、 and ， do not split one vote. Each pause follows its token."""
         if pauses is not None:
             logits[..., COMMA : len(MARKS)] += pause_logits(pauses)
-        leaning = np.where(english, _ENGLISH_STOP_LEANING, _STOP_LEANING)[..., None] * _IS_STOP
-        odds = np.exp(np.minimum(logits + leaning, 80))
-        chances = odds / np.add.reduceat(odds, _STARTS[:-1], -1).repeat(HEAD_SIZES, -1)
+        odds = np.exp(np.minimum(logits + _LEANINGS, 80))
+        chances = odds / np.add.reduceat(odds, _HEAD_STARTS, -1).repeat(_HEAD_SIZES, -1)
         marks = chances[..., _MARKS]
-        plain = np.add.reduceat(marks[..., _BY_PLAIN], _GROUP_STARTS, -1)
+        plain = np.add.reduceat(marks.take(_BY_PLAIN, -1), _GROUP_STARTS, -1)
         end_chances = plain[..., STOP] + plain[..., QUESTION] - marks[..., SEMICOLON]
         plain[..., NONE] = plain[..., NONE] > 1 - _PLACE_FROM  # it wins outright, or not at all
         margins = marks - _REFINE_FROM

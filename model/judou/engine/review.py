@@ -38,5 +38,7 @@ def ask(reviewer: Reviewer, windows: list[Window]) -> dict[int, Opinion]:
     opinions = {}
     for (place, tokens), logits in zip(texts.items(), reviewer.review(list(texts.values())), strict=True):
         length = min(windows[place].length, len(tokens))
-        opinions[place] = Opinion(logits[-length:], np.where(english_places(tokens[-length:]), 0, reviewer.weight))
+        weights = np.full(length, reviewer.weight)
+        weights[english_places(tokens[-length:])] = 0
+        opinions[place] = Opinion(logits[-length:], weights)
     return opinions

@@ -8,7 +8,7 @@ from itertools import accumulate, count, islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from judou.engine.decider import Decider, rule_out_commas
+from judou.engine.decider import Decider, lean_to_stops, rule_out_commas
 from judou.engine.english import english_places
 from judou.engine.pauses import UNKNOWN_PAUSE, WORD_BREAK_MS
 from judou.engine.requests import Job, Lease, Request, Screen, Window
@@ -122,8 +122,8 @@ class Stepper:
         for window, own in zip(windows, logits, strict=True):
             if window.tokens[-1] == SILENCE:
                 rule_out_commas(own[-2])
-        english = np.concatenate([english_places(window.tokens[-window.length :]) for window in windows])
-        verdicts = self._decide(np.concatenate(logits), _pauses(windows), english).tolist()
+            lean_to_stops(own, english_places(window.tokens[-window.length :]))
+        verdicts = self._decide(np.concatenate(logits), _pauses(windows)).tolist()
         return [verdicts[start:stop] for start, stop in pairwise(accumulate(map(len, logits), initial=0))]
 
     def _lend(self, lease: Lease) -> None:

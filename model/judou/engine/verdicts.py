@@ -17,6 +17,7 @@ from judou.text.labels import SENTENCE_ENDS, STOP, Label
 _MARK_BITS = 0b111
 _INSERT_BITS = 0b1111111  # the mark, the opener and the closer
 _OPENER, _CLOSER, _PARAGRAPH, _ENDING, _END_CHANCE, _MARK_CHANCE = 3, 5, 7, 8, 11, 18
+_FIELD_UNITS = 1 << np.array([0, _OPENER, _CLOSER, _PARAGRAPH, _ENDING, _END_CHANCE, _MARK_CHANCE])
 UNHEARD = STOP << _ENDING  # for a token that the network has not seen
 
 type Integers = NDArray[np.int64]
@@ -32,15 +33,8 @@ def pack(
     end_chances: NDArray[np.float32],
     mark_chances: NDArray[np.float32],
 ) -> Integers:
-    packed: Integers = (
-        marks
-        | openers << _OPENER
-        | closers << _CLOSER
-        | paragraph_ends << _PARAGRAPH
-        | endings << _ENDING
-        | (100 * end_chances).astype(np.int64) << _END_CHANCE
-        | (100 * mark_chances).astype(np.int64) << _MARK_CHANCE
-    )
+    fields = (marks, openers, closers, paragraph_ends, endings, 100 * end_chances, 100 * mark_chances)
+    packed: Integers = _FIELD_UNITS @ np.array(fields).astype(np.int64)
     return packed
 
 

@@ -13,7 +13,8 @@ def open_session(path: Path, threads: int) -> Any:
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = threads
     settings.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen
-    return onnxruntime.InferenceSession(path, settings, ["CPUExecutionProvider"])
+    slower_when_fused = ["SkipLayerNormFusion"]
+    return onnxruntime.InferenceSession(path, settings, ["CPUExecutionProvider"], disabled_optimizers=slower_when_fused)
 
 
 def open_graph(folder: ModelFolder, threads: int, name: str = GRAPH) -> Any:

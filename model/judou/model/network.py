@@ -45,11 +45,12 @@ class Recurrence(nn.Module):
         self.backward = backward
         nn.init.constant_(self.lstm.get_parameter("bias_ih_l0")[width : 2 * width], 0.5)  # start by remembering
 
-    def forward(self, x: Tensor, state: Tensor | None = None, part: slice | None = None) -> tuple[Tensor, Tensor]:
-        """Runs over `x[part]`."""
-        x = x if part is None else x[part]
+    def forward(self, x: Tensor, state: Tensor | None = None, settle: int | None = None) -> tuple[Tensor, Tensor]:
+        """The state that comes back lies after the first `settle` tokens, or after them all."""
         start = None if state is None else (state[:1].contiguous(), state[1:].contiguous())
-        y, end = self.lstm(x.flip(0) if self.backward else x, start)
+        y, end = self.lstm(x.flip(0) if self.backward else x[:settle], start)
+        if settle is not None:
+            y = torch.cat([y, self.lstm(x[settle:], end)[0]])
         return y.flip(0) if self.backward else y, torch.cat(end)
 
 
@@ -60,8 +61,8 @@ class PlainRecurrence(nn.Module):
         super().__init__()
         self.rnn = nn.RNN(width, width)
 
-    def forward(self, x: Tensor, state: None, part: slice) -> tuple[Tensor, Tensor]:
-        y, end = self.rnn(x[part], state)
+    def forward(self, x: Tensor, state: None, settle: None) -> tuple[Tensor, Tensor]:
+        y, end = self.rnn(x)
         return y, end
 
 
@@ -128,9 +129,7 @@ class Block(nn.Module):
         self, x: Tensor, bias: Tensor, state: Tensor | None, memory: Tensor | None, settle: int | None
     ) -> tuple[Tensor, Tensor, Tensor]:
         normal = normalize(x) if self.residuals else x
-        onward, state = self.onward(normal, state, slice(settle))
-        if settle is not None:
-            onward = torch.cat([onward, self.onward(normal, state, slice(settle, None))[0]])
+        onward, state = self.onward(normal, state, settle)
         assert state is not None
         x = x + onward if self.residuals else onward
         if self.back:
@@ -179,7 +178,8 @@ class Dablstm(nn.Module):
         if self.design.sinusoids:
             tokens = tokens + _sinusoids(length, self.shape.token_width).to(tokens)
         tagged = [self.tags(tags)] if self.design.tag_width else []
-        x = self.embed(torch.cat([tokens, *(padded[i : i + length] for i in range(NGRAM_REACH)), *tagged], -1))
+        ahead = [padded[i : i + 1 - NGRAM_REACH or None] for i in range(1, NGRAM_REACH)]
+        x = self.embed(torch.cat([tokens, ngrams, *ahead, *tagged], -1))
         if style is not None:
             x = x + style
         bias = self._position_bias(length, cache).to(x.dtype)

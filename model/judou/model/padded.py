@@ -31,7 +31,7 @@ class PaddedRecurrence(nn.Module):
         super().__init__()
         self.lstm, self._backward, self._extent = source.lstm, source.backward, extent
 
-    def forward(self, x: Tensor, state: Tensor | None = None, part: slice | None = None) -> tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor, state: Tensor | None = None, settle: None = None) -> tuple[Tensor, Tensor]:
         """The state that comes back lies after the tokens that settle."""
         order = self._extent.places(len(x))
         if self._backward:  # the real tokens from last to first, and then the padding

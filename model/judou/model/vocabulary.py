@@ -1,7 +1,7 @@
 """Tokens to ids, and runs of ids to rows of the n-gram table."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,14 +35,17 @@ def class_of(form: str) -> str:
     return "<code>" if any(map(str.isalnum, form)) else "<sign>"
 
 
-def ngram_keys(ids: NDArray[np.integer], order: int) -> NDArray[np.int64]:
-    """A number for the n-gram that ends at each id of the last axis, after the first `HISTORY` ids."""
-    length = ids.shape[-1]
-    keys = np.full(ids[..., HISTORY:].shape, order, np.int64)
-    for back in reversed(range(order)):
-        keys <<= ID_BITS
-        keys |= ids[..., HISTORY - back : length - back]
-    return keys
+def ngram_keys(ids: NDArray[np.integer]) -> Iterator[NDArray[np.int64]]:
+    """For each order, a number for the n-gram that ends at each id of the last axis, after the first `HISTORY` ids.
+
+    Its digits, of `ID_BITS` each, are the order and then the ids.
+    """
+    wide = ids.astype(np.int64, copy=False)
+    run = wide[..., HISTORY:]
+    for order in ORDERS:  # each is one id longer than the last
+        back = order - 1
+        run = wide[..., HISTORY - back : -back] << back * ID_BITS | run
+        yield order << order * ID_BITS | run
 
 
 class Vocabulary:
@@ -78,7 +81,7 @@ class Vocabulary:
 
         `apart` marks the tokens that form no n-gram with the token after them.
         """
-        keys = np.stack([ngram_keys(ids, order) for order in ORDERS], axis=-1)
+        keys = np.concatenate([keys[..., None] for keys in ngram_keys(ids)], -1)
         rows = self.ngrams.searchsorted(keys, side="right") - 1
         rows[self.ngrams[rows] != keys] = 0
         if apart is not None:

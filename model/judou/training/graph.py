@@ -8,6 +8,7 @@ The scale is then a constant, and a session's result is the same, bit for bit, i
 import copy
 import logging
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,22 +48,25 @@ class PinnedRecurrence(nn.Module):
         self.input_pins = nn.Buffer(functional.pad(_INPUT_RANGE * signs, (width, 0)))
         self.start = nn.Buffer(functional.pad(torch.stack([signs, _SATURATED * signs]), (width, 0))[:, None])
 
-    def forward(self, x: Tensor, state: Tensor | None = None, part: slice | None = None) -> tuple[Tensor, Tensor]:
-        x = functional.pad(x.clamp(-_INPUT_RANGE, _INPUT_RANGE), (0, 2)) + self.input_pins  # one node for a block
-        x = x if part is None else x[part]
-        length, sessions = x.shape[:2]
-        start = self.start.expand(2, sessions, -1) if state is None else functional.pad(state, (0, 2)) + self.start
+    def forward(self, x: Tensor, state: Tensor | None = None, settle: int | None = None) -> tuple[Tensor, Tensor]:
+        x = functional.pad(x.clamp(-_INPUT_RANGE, _INPUT_RANGE), (0, 2)) + self.input_pins  # once for a block
+        start = self.start.expand(2, x.shape[1], -1) if state is None else functional.pad(state, (0, 2)) + self.start
+        y, *end = self._run(x[:settle], *start.chunk(2))
+        if settle is not None:
+            y = torch.cat([y, self._run(x[settle:], *end)[0]])
+        return y.squeeze(1)[..., : self.width], torch.cat(end)[..., : self.width]
+
+    def _run(self, x: Tensor, h: Tensor, c: Tensor) -> Sequence[Tensor]:
+        """The outputs, and the last h and c."""
         ih, hh, ih_scale, hh_scale = map(self.get_buffer, ("ih", "hh", "ih_scale", "hh_scale"))
-        size = self.width + 2
-        y, h, c = torch.onnx.ops.symbolic_multi_out(
+        return torch.onnx.ops.symbolic_multi_out(
             "com.microsoft::DynamicQuantizeLSTM",
-            [x, ih, hh, self.bias, None, *start.chunk(2), None, ih_scale, self.zero_points, hh_scale, self.zero_points],
-            {"hidden_size": size, "direction": self.direction},
+            [x, ih, hh, self.bias, None, h, c, None, ih_scale, self.zero_points, hh_scale, self.zero_points],
+            {"hidden_size": self.width + 2, "direction": self.direction},
             dtypes=[torch.float32] * 3,
-            shapes=[(length, 1, sessions, size), (1, sessions, size), (1, sessions, size)],
+            shapes=[(x.shape[0], *h.shape), h.shape, c.shape],
             version=1,
         )
-        return y.squeeze(1)[..., : self.width], torch.cat([h, c])[..., : self.width]
 
 
 class _Streaming(nn.Module):

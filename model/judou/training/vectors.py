@@ -43,8 +43,7 @@ def token_vectors(tokens: list[str], width: int, pretrained: str) -> Tensor:
 def choose_ngrams(corpus: Corpus, emphasis: NDArray[np.float64], most: int, min_count: int) -> NDArray[np.int64]:
     """The sorted keys of the commonest n-grams, with each source's counts scaled by its `emphasis`."""
     chosen, scores = [], []
-    for order in ORDERS:
-        keys = ngram_keys(corpus.ids, order)
+    for keys in ngram_keys(corpus.ids):
         common, counts = np.unique(keys, return_counts=True)
         common = common[counts >= min_count]
         score = np.zeros(len(common))
