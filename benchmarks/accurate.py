@@ -31,7 +31,7 @@ print(open("/proc/self/status").read())
 
 
 def run(text: Text, arguments: Namespace) -> None:
-    toy = getattr(arguments, "toy", False)
+    toy = arguments.toy
     tokens = 600 if toy else 20_000
     with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, XDG_CACHE_HOME=scratch):
         model = arguments.model or ACCURATE

@@ -99,7 +99,7 @@ async def _measure(server: Background, address: str, load: Load, long_text: str)
 
 
 def run(text: Text, arguments: Namespace) -> None:
-    toy = getattr(arguments, "toy", False)
+    toy = arguments.toy
     load = Load(text, sockets=8 if toy else 256, rounds=20 if toy else 120)
     length = 1000 if toy else 100_000
     (long_text,) = text.lines(length, length)

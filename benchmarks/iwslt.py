@@ -21,7 +21,7 @@ _DOCUMENT_LINES = 40  # a subtitle's end is not a sentence's, so lines are run t
 
 
 def run(text: Text, arguments: Namespace) -> None:
-    if getattr(arguments, "toy", False):
+    if arguments.toy:
         lines, test = [paragraph(n, 1) for n in range(_DOCUMENT_LINES)], paragraph(-1)
     else:
         assert text.path, f"--text must be a folder that holds {_TEST}"

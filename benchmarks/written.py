@@ -32,7 +32,7 @@ OWN_SENTENCES = ["2026年3月15日，产量增长了8.5%，达到1200吨。", "�
 def run(text: Text, arguments) -> None:
     from wetext import Normalizer
 
-    toy = getattr(arguments, "toy", False)
+    toy = arguments.toy
     sentences = written_sentences(text)[: 50 if toy else None]
     stages = stages_for(Options(numbers="digits"))
     converters = {

@@ -29,6 +29,12 @@ def test_an_end_that_the_gate_misses_is_late_but_not_lost():
     assert [text for text, _ in feed_slowly(session, "他来了" + "大家" * 15)] == ["他来了。"]
 
 
+def test_a_long_segment_is_run_without_asking_the_gate():
+    session = Punctuator(backend=gated(ScriptedBackend(), "")).session()
+    assert session.feed("我们") + session.feed("到了" + "大家" * 4) == []
+    assert texts(session.feed("都来了" + "大家" * 4)) == ["我们到了。", "大家大家大家大家都来了。"]
+
+
 def test_the_inputs_own_marks_and_pauses_are_suspect_too():
     session = Punctuator(backend=gated(ScriptedBackend(), "")).session()
     assert texts(session.feed("我们") + session.feed("到家。大家好")) == ["我们到家。"]

@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import torch
@@ -42,22 +43,24 @@ def word_vectors(words: list[str], ids: NDArray[np.uint16], width: int, file: st
 
 def _read_vectors(file: Path, wanted: set[str], width: int) -> dict[str, NDArray[np.float32]]:
     """The first line has the count of words and their width, and each later one has a word and its numbers."""
-    known: dict[str, NDArray[np.float32]] = {}
     try:
         with file.open(encoding="utf-8-sig") as lines:
             count, file_width = map(int, lines.readline().split())
-            if file_width != width:
-                raise JudouError(f"the vectors in {file} are {file_width} wide, and `token_width` is {width}")
-            for number in range(2, count + 2):
-                word, *values = lines.readline().rstrip().split(" ")
-                if len(values) != width:
-                    raise ValueError(f"line {number} should have a word and {width} numbers")
-                if word in wanted:
-                    known.setdefault(word, np.array(values, np.float32))
-    except JudouError:
-        raise
+            if file_width == width:
+                return _wanted_rows(lines, count, wanted, width)
     except ValueError as error:
         raise JudouError(f"{file} is not in word2vec's text format, in UTF-8: {error}") from error
+    raise JudouError(f"the vectors in {file} are {file_width} wide, and `token_width` is {width}")
+
+
+def _wanted_rows(lines: TextIO, count: int, wanted: set[str], width: int) -> dict[str, NDArray[np.float32]]:
+    known: dict[str, NDArray[np.float32]] = {}
+    for number in range(2, count + 2):
+        word, *values = lines.readline().rstrip().split(" ")
+        if len(values) != width:
+            raise ValueError(f"line {number} should have a word and {width} numbers")
+        if word in wanted:
+            known.setdefault(word, np.array(values, np.float32))
     return known
 
 

@@ -50,8 +50,6 @@ class Intake:
             segment.session_id = identify(segment.session_id)
         except JudouError as error:
             raise JudouError(f"{error}{hint(self._leniently(value, max_bytes))}") from error
-        except RecursionError as error:  # reading the telltales takes a little more of the stack than skipping them
-            raise refusal(error) from error
         if segment.end:
             self.memory.forget(segment.session_id)
         return segment

@@ -1,6 +1,7 @@
 """Records as bytes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import msgspec
@@ -30,20 +31,12 @@ class Codec:
         self.name = name
         self._library = msgspec.json if name == "json" else msgspec.msgpack
         self.encode: Callable[[Any], bytes] = self._library.Encoder().encode
-        self._decode_segment = self.decoder(Segment)
-        self._decode_any = self.decoder(Any)
+        self.segment: Callable[[bytes | None], Segment] = self.decoder(Segment)
+        self.decode = self.decoder(Any)
 
-    def decoder(self, kind: Any) -> Callable[[Any], Any]:
-        """With no checks, so only for a record that `decode` or `segment` has taken."""
-        decode: Callable[[Any], Any] = self._library.Decoder(kind).decode
-        return decode
-
-    def decode(self, value: bytes | None) -> Any:
-        return self._checked(self._decode_any, value)
-
-    def segment(self, value: bytes | None) -> Segment:
-        segment: Segment = self._checked(self._decode_segment, value)
-        return segment
+    def decoder(self, kind: Any) -> Callable[[bytes | None], Any]:
+        """It raises only `JudouError`."""
+        return partial(self._checked, self._library.Decoder(kind).decode)
 
     def _checked(self, decode: Callable[[bytes], Any], value: bytes | None) -> Any:
         if not value:

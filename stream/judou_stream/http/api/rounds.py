@@ -16,7 +16,7 @@ from judou_stream.runner import Runner, run_together
 
 log = logging.getLogger(__name__)
 
-_TICK_SECONDS = 0.1  # between rounds of all sockets, which let quiet close sentences
+_TICK_SECONDS = 0.1  # between looks at all sockets, which let quiet close sentences
 
 # Work is counted in characters. A round takes only so much of one socket, so that its backlog holds up no other.
 _SHARE = 256
@@ -57,6 +57,11 @@ class Feed:
             self.work, self._segments, self._session_ids = 0, [], set()
         return len(segments)
 
+    def has_due(self, now_ms: int) -> bool:
+        """Whether time alone has brought any work."""
+        self.runner.clock.observe(now_ms, caught_up=not self.is_full)
+        return self.runner.table.has_due(self.runner.clock.now_ms)
+
     def end(self) -> None:
         """End every session now."""
         SEGMENTS.inc(self.hand_over(_now_ms()))
@@ -64,13 +69,13 @@ class Feed:
 
 
 class Rounds:
-    def __init__(self, slicer: Slicer) -> None:
-        self._slicer = slicer
+    def __init__(self, slicer: Slicer, max_sessions: int) -> None:
+        self._slicer, self._max_sessions = slicer, max_sessions
         self._loop = asyncio.get_running_loop()
         self._feeds: set[Feed] = set()
         self._due: dict[Feed, None] = {}  # for the next round, in order
         self._round_over = asyncio.Event()
-        OPEN_SESSIONS.set_function(lambda: sum(feed.runner.table.open_sessions for feed in self._feeds))
+        OPEN_SESSIONS.set_function(self._open_sessions)
 
     def join(self, feed: Feed) -> None:
         self._feeds.add(feed)
@@ -97,9 +102,13 @@ class Rounds:
     async def tick(self) -> None:
         while True:
             await asyncio.sleep(_TICK_SECONDS)
-            for feed in self._feeds:
-                if feed.runner.table.sessions:
+            now_ms, is_crowded = _now_ms(), self._open_sessions() > self._max_sessions
+            for feed in self._feeds:  # only a round of them all can share out the limit on sessions
+                if feed.runner.table.sessions and (is_crowded or feed.has_due(now_ms)):
                     self.book(feed)
+
+    def _open_sessions(self) -> int:
+        return sum(feed.runner.table.open_sessions for feed in self._feeds)
 
     def _round(self) -> None:
         feeds, self._due = self._due, {}

@@ -29,7 +29,7 @@ class Api:
     def __init__(self, settings: Settings, punctuator: Punctuator) -> None:
         self._settings, self._punctuator = settings, punctuator
         self._slicer = Slicer(punctuator.stepper)
-        self._rounds = Rounds(self._slicer)
+        self._rounds = Rounds(self._slicer, settings.max_sessions)
         self._streams: set[Stream] = set()
         self._connections = 0
         self._idle = asyncio.Event()
