@@ -38,6 +38,12 @@ def test_a_few_tokens_or_a_number_alone_need_look_less_complete(text, wait_ms):
     assert closing_time(session) == wait_ms
 
 
+def test_a_round_amount_is_closed_before_later_speech_can_change_its_value():
+    session = punctuator().session()
+    session.feed("单价一百", now_ms=0)
+    assert closing_time(session) == 4000
+
+
 @pytest.mark.parametrize(("tokens", "wait_ms"), [(4, 1000), (8, 2000), (12, 4000), (28, 8000)])
 def test_a_recogniser_that_sends_much_at_once_is_given_time_for_the_next(tokens, wait_ms):
     session = Punctuator(backend=ChanceBackend({"好": {"。": 0.85}})).session()

@@ -59,6 +59,7 @@ def test_the_marks_that_are_left_are_tidy(punctuator, said, clean):
             "王太太买可可豆。",
             "他会会见记者。",
             "治疗呃逆。",
+            "花呗还还吗？",
             "三十呃四十。",
         ],
     ],

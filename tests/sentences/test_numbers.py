@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.scripted import scripted
+from harness.scripted import ChanceBackend, scripted, texts
+from judou import Punctuator
 from judou.sentences.numbers.numerals import value
 
 WRITTEN = """
@@ -31,6 +32,8 @@ WRITTEN = """
     第二十三届 第23届                  十分钟 10分钟                  十一个人 11个人
     统一三十个 统一30个                三百一直没变 300一直没变       一千五一个月 1500一个月
     五十千克 50千克                    二十五辆车 25辆车              iPhone十五 iPhone15
+    月薪八千五就够 月薪8500就够        三千五一个月 3500一个月        二十一世纪 21世纪
+    花三千一点效果都没有 花3000一点效果都没有    三十七度五要紧 37度5要紧      周五三点半 周五3点半
     三月五號下午兩點半 3月5號下午2點半        兩萬三千塊 23000塊      十分鐘 10分鐘
 """
 KEPT = """
@@ -40,6 +43,8 @@ KEPT = """
     三十而立 一五一十 七七八八 乱七八糟 三七二十一 十万火急 十全十美 十字路口 十万八千里 一千零一夜 一元二次方程
     张三丰 九寨沟 十三陵 五四运动 九一八事变 十月革命 双十一 十四五规划 十一假期 正月十五 农历八月十五 大年三十
     快一点五分钟就到 便宜一点三百块 第二百分之三十 一亿三千多万
+    带两千万一不够 月薪八千五险一金 三百二手的便宜 二十一共花 验证码四八二六五分钟内有效 两点一要抓紧 一亿亿
+    便宜一点二十块 放一点二十克糖 以上三点十分关键 每周二四六 十一去九寨沟 一九九八九九年 二零二四二零二五赛季
     二十二十种 高三四十米 百分之二十一年 三十两银子 5万 3千五百
 """
 
@@ -68,7 +73,7 @@ def test_every_whole_number_keeps_its_value(punctuator, number):
 
 
 @pytest.mark.parametrize(
-    "spoken", ["二两", "二三", "一十五", "十五六", "三四百", "二十三十", "一千零零五", "零十", "万"]
+    "spoken", ["二两", "二三", "一十五", "十五六", "三四百", "二十三十", "一千零零五", "零十", "万", "十万亿亿"]
 )
 def test_what_is_not_one_number_has_no_value(spoken):
     assert value(spoken) is None
@@ -78,6 +83,25 @@ def test_what_is_not_one_number_has_no_value(spoken):
 def test_any_string_of_numerals_keeps_its_other_words(punctuator, spoken):
     written = punctuator.punctuate(spoken)
     assert [c for c in written if c in "到个月年号块"] == [c for c in spoken if c in "到个月年号块"]
+
+
+@pytest.mark.parametrize(
+    ("first", "pause_ms", "second", "written"),
+    [
+        ("一共三十", 600, "五块", "一共35块。"),
+        ("预算三万", 1500, "五月交货", "预算3万，5月交货。"),
+        ("单价一百", 60_000, "五十件起订", "单价100，50件起订。"),
+        ("打幺三八", 2000, "零零幺三", "打1380013。"),
+        ("打幺三八", 5000, "零零幺三", "打138，0013。"),
+        ("卡号6222", 2000, "0000", "卡号6222 0000。"),
+        ("卡号6222", 5000, "0000", "卡号6222，0000。"),
+    ],
+)
+def test_a_long_pause_parts_two_numbers(first, pause_ms, second, written):
+    session = Punctuator(backend=ChanceBackend({}), numbers="digits").session()
+    heard = session.feed(first, start_ms=0, end_ms=900)
+    heard += session.feed(second, start_ms=900 + pause_ms, end_ms=1800 + pause_ms, end=True)
+    assert "".join(texts(heard)) == written
 
 
 def test_a_mark_parts_two_numbers(punctuator):

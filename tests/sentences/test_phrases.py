@@ -27,6 +27,11 @@ def test_a_phrase_is_written_as_the_user_gave_it(heard, written):
     assert scripted(protected_phrases=PHRASES, respell_phrases=True).punctuate(heard) == written
 
 
+def test_a_range_or_a_sign_is_not_taken_for_a_phrase_of_digits():
+    punctuator = scripted(protected_phrases=["618", "GB-2312-80"], respell_phrases=True)
+    assert punctuator.punctuate("6-18岁，-618元，gb-2312-80。") == "6-18岁，-618元，GB-2312-80。"
+
+
 def test_spelling_changes_only_when_asked():
     assert scripted(protected_phrases=PHRASES, numbers="digits").punctuate("看kpi。") == "看kpi。"
 

@@ -53,6 +53,16 @@ def test_sensevoices_tags_go_and_its_emoji_stay_whole():
     assert texts(run("sensevoice", [{"text": "<|zh|><|HAPPY|><|BGM|><|woitn|>真好👩🏽‍🚀上天"}])) == ["真好👩🏽‍🚀上天。"]
 
 
+def test_sensevoices_mood_stays_with_its_own_sentence():
+    messages = [{"key": "a", "text": text} for text in ("发货吗？😡", "到了。😊谢谢。👏")]
+    assert texts(run("sensevoice", messages)) == ["发货吗😡？", "到了😊。", "谢谢👏。"]
+
+
+def test_funasrs_programs_for_files_are_read_as_clips():
+    result = {"key": "a", "mode": "offline", "stamp_sents": [], "text": "到了。", "timestamp": [[50, 200], [200, 400]]}
+    assert [(each.text, each.start_ms, each.end_ms) for each in run("funasr", [result])] == [("到了。", 50, 400)]
+
+
 def test_deltas_that_are_never_replaced_are_not_lost():
     said = [funasr("online", "一个人" * 10)] * 200 + [{"text": "", "wav_name": "demo", "is_final": True}]
     assert "".join(texts(run("funasr", said))).replace("。", "") == "一个人" * 2000

@@ -1,6 +1,7 @@
 """Where a transcript may take a mark and where it may be cut, given its own punctuation and the guards."""
 
 from judou.engine import verdicts
+from judou.engine.pauses import WORD_BREAK_MS
 from judou.engine.transcript import Transcript
 from judou.text.bars import ENCLOSED, FREE
 from judou.text.cues import is_cue, last_spoken
@@ -12,9 +13,11 @@ from judou.text.gaps import (
 )
 from judou.text.guards import Guard
 from judou.text.labels import SENTENCE_ENDS, Label
+from judou.text.quantities import is_dictated, is_numeral
 from judou.text.tokens import is_unspaced
 
 _MAX_GIVEN_SENTENCE_TOKENS = 1000
+_DICTATION_BREAK_MS = 4000  # a caller who reads out a number waits between its groups
 
 
 def may_break(transcript: Transcript, index: int, guard: Guard) -> bool:
@@ -28,7 +31,14 @@ def may_break(transcript: Transcript, index: int, guard: Guard) -> bool:
         spoken = last_spoken(tokens, index)
         if spoken < 0 or has_mark("".join(transcript.gaps[spoken + 1 : index + 1])):
             return False
-    return guard.may_break(tokens, index)
+    return guard.may_break(tokens, index, parted=bool(transcript.spans) and _is_parted(transcript, index))
+
+
+def parted_numbers(transcript: Transcript, count: int) -> list[int]:
+    """Those of the first `count` tokens that end one number where a long pause leads to another."""
+    tokens = transcript.tokens
+    places = range(count - 1) if transcript.spans else ()
+    return [n for n in places if is_numeral(tokens[n]) and is_numeral(tokens[n + 1]) and _is_parted(transcript, n)]
 
 
 def ends_at(transcript: Transcript, index: int, guard: Guard) -> bool:
@@ -83,6 +93,14 @@ def unchanging_count(transcript: Transcript) -> int:
         if transcript.bars and _is_barred(transcript, index) and verdicts.inserting(transcript.verdicts[index:after]):
             return index
     return transcript.committed
+
+
+def _is_parted(transcript: Transcript, index: int) -> bool:
+    """Whether the pause after this token is too long to lie inside a number."""
+    (pause_ms,) = transcript.pauses(index, index + 1) or [0]
+    if pause_ms < WORD_BREAK_MS:
+        return False
+    return pause_ms >= _DICTATION_BREAK_MS or not is_dictated(transcript.tokens, index)
 
 
 def _is_glued_on(transcript: Transcript, index: int) -> bool:

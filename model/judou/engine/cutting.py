@@ -1,7 +1,7 @@
 """Make pending sentences of a transcript's text."""
 
 from judou.engine import verdicts
-from judou.engine.breaks import allowed_labels, may_break
+from judou.engine.breaks import allowed_labels, may_break, parted_numbers
 from judou.engine.transcript import Transcript
 from judou.sentences.pending import PendingSentence
 from judou.text.gaps import (
@@ -32,8 +32,7 @@ def cut(transcript: Transcript, count: int, guard: Guard, *, closes: bool = True
     last_is_given = ends_sentence(trail) if closes else has_mark(trail)
     inserted = (i for i, label in labels.items() if label.mark and i < count - 1 and not gaps[i + 1].strip())
     mark_percents = [verdicts.mark_percent(transcript.verdicts[index]) for index in inserted]
-    if any(gaps):
-        gaps, labels, transcript.spacing_habit = _respaced(transcript, gaps, labels, guard)
+    gaps, labels, transcript.spacing_habit = _with_breaks(transcript, gaps, labels, guard)
     sentence = PendingSentence(
         transcript.tokens[:count],
         gaps,
@@ -53,8 +52,7 @@ def cut(transcript: Transcript, count: int, guard: Guard, *, closes: bool = True
 def draft(transcript: Transcript, guard: Guard) -> PendingSentence:
     """All the text, as it is guessed now."""
     gaps, labels = transcript.gaps[:], allowed_labels(transcript, len(transcript.tokens), guard, closed=False)
-    if any(gaps):
-        gaps, labels, _ = _respaced(transcript, gaps, labels, guard)
+    gaps, labels, _ = _with_breaks(transcript, gaps, labels, guard)
     chinese = _is_chinese(transcript, len(transcript.tokens), closes=True) if transcript.tokens else None
     return PendingSentence(transcript.tokens[:], gaps, labels, transcript.spans[:], transcript.quoted, chinese)
 
@@ -67,13 +65,18 @@ def _is_chinese(transcript: Transcript, count: int, *, closes: bool) -> bool:
     return is_chinese(transcript.tokens[: count if closes else count + 1], chinese_next or transcript.chinese)
 
 
-def _respaced(
+def _with_breaks(
     transcript: Transcript, gaps: list[str], labels: dict[int, Label], guard: Guard
 ) -> tuple[list[str], dict[int, Label], int]:
-    """The gaps less their idle spaces, the labels with a comma for each space that is a break, and the habit."""
-    gaps, breaks, habit = respace(
-        transcript.tokens[: len(gaps) - 1], gaps, transcript.seams, transcript.spacing_habit, whole=transcript.whole
-    )
+    """The gaps less their idle spaces, the labels with a comma for each break, and the habit of spacing.
+
+    A break is a space that stands for one, or a long pause between two numbers, which would otherwise read as one.
+    """
+    count, habit = len(gaps) - 1, transcript.spacing_habit
+    breaks = [index for index in parted_numbers(transcript, count) if not transcript.has_given_mark(index)]
+    if any(gaps):
+        gaps, spaces, habit = respace(transcript.tokens[:count], gaps, transcript.seams, habit, whole=transcript.whole)
+        breaks += spaces
     bare = (index for index in breaks if not labels.get(index, Label()).mark)
     commas = {
         index: labels.get(index, Label())._replace(mark=COMMA)

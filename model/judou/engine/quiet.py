@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from judou.engine.state import SessionState
 from judou.options import Options
-from judou.text.quantities import NUMERALS
+from judou.text.quantities import POWERS, is_numeral
 
 
 class _Step(NamedTuple):
@@ -18,6 +18,7 @@ class _Step(NamedTuple):
 
 _STEPS = (_Step(1, 68, 65, 98), _Step(2, 52, 25, 96), _Step(4, 25, 10, 90), _Step(8, 10, 5, 70), _Step(16, 3, 3, 12))
 _BARE_TOKENS = 3
+_AFTER_AMOUNT_TIMES = 4  # close on 一百 by then, or a later 五十件 would make it 150
 _TOKEN_MS = 280  # of slow speech
 _PROMPT_TOKENS = 2  # of a segment, whose time the shortest wait allows for anyway
 _FADING = 0.97  # of the memory of a long segment, with each later one
@@ -41,11 +42,14 @@ def needed_percent(state: SessionState, quiet_ms: int, options: Options) -> int:
         return NEVER
     if may_be_speaking:
         return reached[-1].cautious
-    return reached[-1].bare if _is_bare_reply(state.transcript.tokens) else reached[-1].usual
+    tokens = state.transcript.tokens
+    if reached[-1].times >= _AFTER_AMOUNT_TIMES and tokens and tokens[-1] in POWERS:
+        return 0
+    return reached[-1].bare if _is_bare_reply(tokens) else reached[-1].usual
 
 
 def _is_bare_reply(tokens: list[str]) -> bool:
-    return len(tokens) <= _BARE_TOKENS or all(token.isdigit() or token in NUMERALS for token in tokens)
+    return len(tokens) <= _BARE_TOKENS or all(map(is_numeral, tokens))
 
 
 def note_segment(state: SessionState, tokens: int) -> None:

@@ -4,6 +4,7 @@ import copy
 from typing import Any
 
 import msgspec
+import regex
 
 from judou.engine import verdicts
 from judou.engine.pauses import pause_between
@@ -19,7 +20,9 @@ from judou.text.gaps import (
     without_marks,
 )
 from judou.text.render import quoted_after
-from judou.text.tokens import Tokenized, tokenize
+from judou.text.tokens import EMOJI, Tokenized, tokenize
+
+_EMOJI = regex.compile(EMOJI)
 
 
 class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"}):
@@ -146,8 +149,17 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
         """Take the network's verdicts on the tokens from `start` on. Committed ones stay as they are."""
         skip = max(self.committed - start, 0)
         self.verdicts[start + skip :] = fresh[skip:]
+        self._move_marks_past_emoji(start + skip)
         if self.bars:
             free_bare_stretches(self.bars, start, len(self.verdicts), self._found_percent)
+
+    def _move_marks_past_emoji(self, start: int) -> None:
+        """An emoji belongs to the words before it. The network reads it as the start of those after it."""
+        if _EMOJI.search("".join(self.tokens[start : len(self.verdicts)])):
+            for index in range(max(start, 1), len(self.verdicts)):
+                before = self.verdicts[index - 1]
+                if _EMOJI.match(self.tokens[index]) and verdicts.mark(before) and not self.has_given_mark(index - 1):
+                    self.verdicts[index] = before
 
     def make_ending(self, index: int) -> None:
         """Give this token its best closing mark."""

@@ -29,8 +29,8 @@ _POINTERS = ("这个", "那个", "这种", "那种", "这些", "那些", "这", 
 _ADVERBS = ("就是", "还是", "还有", "可能", "应该", "已经", "包括", "现在", "反正", "特别是", *"也很又但")
 #: Words that mean nothing more when they are doubled, unlike 看看, 研究研究, 对对对 or 一个一个.
 _WORDS = (*_CONJUNCTIONS, *_POINTERS, *_ADVERBS, *_PRONOUNS)
-#: So do these, unless the second starts a word of its own, as in 把把关 or 在在线.
-_SHORT_WORDS = "就都还再挺在把被跟和从"
+#: So do these, unless the second starts a word of its own, as in 把把关 or 在在线. 还还 is "still repay".
+_SHORT_WORDS = "就都再挺在把被跟和从"
 #: Words whose first character may be a false start, as in 因因为.
 _RESTARTED = (*_WORDS, "可以", "没有", "什么", "怎么", "为什么", "需要", "非常", "特别", "都是")
 _SUBJECT_AND_MORE = "[我你他她它这那][就也都还又在把跟是]|[我你他她]觉得"

@@ -1,5 +1,6 @@
 """Find the user's protected phrases in a sentence, however they are spelled."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -8,6 +9,7 @@ from judou.sentences.pending import PendingSentence
 from judou.sentences.rewrites import Rewrite, covered
 from judou.text.tokens import tokenize
 
+_HYPHEN = re.compile(r"(?<=[^\W\d])-|-(?!\d)")
 _ONE_LETTER_WORDS = ("a", "i")
 
 
@@ -17,7 +19,8 @@ class Phrases:
         for tokens, gaps in map(tokenize, phrases):
             if tokens:
                 spelling = _joined(tokens, gaps, 0, len(tokens))
-                self._spellings.setdefault(_key(spelling), spelling)
+                for key in (_key(spelling), _key(spelling).replace("-", "")):
+                    self._spellings.setdefault(key, spelling)
         self._beginnings = {key[:length] for key in self._spellings for length in range(1, len(key) + 1)}
 
     def find(self, sentence: PendingSentence) -> list[Rewrite]:
@@ -56,8 +59,8 @@ class Phrases:
 
 @lru_cache(maxsize=8192)
 def _key(text: str) -> str:
-    """Text without its case, width, spaces and hyphens."""
-    return "".join(unicodedata.normalize("NFKC", text).casefold().replace("-", "").split())
+    """Text without its case, width, spaces and hyphens. Those of 6-18 and -5 are part of a value, and stay."""
+    return "".join(_HYPHEN.sub("", unicodedata.normalize("NFKC", text).casefold()).split())
 
 
 def _joined(tokens: list[str], gaps: list[str], start: int, stop: int) -> str:

@@ -109,7 +109,9 @@ def may_part(token: str, gap: str) -> bool:
 
 
 def is_glued(before: str, gap: str, after: str) -> bool:
-    """Whether two tokens are written as one thing, as in `f(x)`, `C#9` or `'cause`, which a mark would break."""
+    """Whether two tokens are written as one thing, as in `f(x)`, `报表.xlsx` or `'cause`, which a mark would break."""
     if not after[0].isascii() or is_cue(before) or is_cue(after):
         return False
+    if not gap and after.startswith(".") and after[1:2].isalpha():
+        return True
     return gap in ("'", "’") or (before[-1].isascii() and gap.isascii() and gap == "".join(gap.split()))

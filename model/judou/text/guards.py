@@ -9,10 +9,10 @@ import regex
 
 from judou.text.cues import is_cue
 from judou.text.quantities import IN_CHINESE_QUANTITY, NUMERALS, in_latin_run
-from judou.text.tokens import is_unspaced, tokenize
+from judou.text.tokens import EMOJI, is_unspaced, tokenize
 
-#: Signs that lean on the token before them, and the pieces of an emoji that a segment boundary cut.
-_LEANS_BACK = regex.compile(r"[%％‰‱℃℉°+＋*×÷=<>|^~～\-–_/\\·•・&@\p{M}\p{GCB=Extend}\u200d]")
+#: Signs and emoji, which lean on the token before them, and the pieces of an emoji that a segment boundary cut.
+_LEANS_BACK = regex.compile(r"[%％‰‱℃℉°+＋*×÷=<>|^~～\-–_/\\·•・&@\p{M}\p{GCB=Extend}\u200d]|" + EMOJI)
 _LEANS_ON = regex.compile(r"[$＄¥￥€£№×÷=<>|^\-–_/\\·•・&@\u200d]|(?<![A-Za-z])#")
 _ONLY_SIGNS = regex.compile(r"[^\p{L}\p{N}\p{Extended_Pictographic}\p{RI}]+")
 _KANA = r"[\p{Hiragana}\p{Katakana}ー]"
@@ -39,8 +39,11 @@ class Guard:
             for place in range(1, len(text)):
                 self._phrases.setdefault(text[place - 1], []).append((text[:place], text[place:]))
 
-    def may_break(self, tokens: list[str], index: int) -> bool:
-        """Whether a mark may follow `tokens[index]`. A phrase that the tokens have only begun is protected too."""
+    def may_break(self, tokens: list[str], index: int, *, parted: bool = False) -> bool:
+        """Whether a mark may follow `tokens[index]`. A phrase that the tokens have only begun is protected too.
+
+        `parted` says that the speaker paused there for longer than anyone does inside a number.
+        """
         place = index + 1
         if self._phrases and self._in_phrase(tokens, place):
             return False
@@ -56,6 +59,8 @@ class Guard:
             return False
         if _LEANS_ON.match(before, len(before) - 1) or _LEANS_BACK.match(after):
             return False
+        if parted:
+            return True
         if _INSIDE.match(before + after, len(before)):
             return False
         return is_unspaced(heard[-1]) or not in_latin_run(heard, coming)

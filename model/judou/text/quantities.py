@@ -3,11 +3,16 @@
 import re
 
 _DIGIT = "[零〇一二两兩三四五六七八九幺]"
-_POWER = "[十百千万萬亿億]"
+POWERS = "十百千万萬亿億"
+_POWER = f"[{POWERS}]"
 _FIGURE = "[零〇一二三四五六七八九幺]"
 _NUMERAL = rf"(?:{_DIGIT}|{_POWER}|\d)"
 #: Every pattern for Chinese needs one of these within its reach.
-NUMERALS = f"{_DIGIT[1:-1]}{_POWER[1:-1]}"
+NUMERALS = f"{_DIGIT[1:-1]}{POWERS}"
+#: The two digits of an estimate, as in 三四百.
+ESTIMATE = "一[两兩二]|[两兩二]三|三[四五]|四五|五六|六七|七八|八九"
+#: After one of these, 一点 means "a bit" and starts no number.
+COMPARED = "[早晚快慢好大小高低多少长短贵差远近轻重]|便宜"
 
 _IN_NUMBER = [
     rf"(?<={_NUMERAL}){_POWER}",  # 三|十, 5|万
@@ -15,7 +20,9 @@ _IN_NUMBER = [
     rf"(?<=(?:{_FIGURE}|[点點]){_FIGURE}){_FIGURE}|(?<={_FIGURE}){_FIGURE}{{2}}",  # 八八|零六
     rf"(?<={_DIGIT}|{_POWER})[点點](?:{_FIGURE}|[十半])",  # 三|点八
     rf"(?<=(?:(?!一){_DIGIT}|{_POWER}|(?:{_POWER}|之)一)[点點])(?:{_FIGURE}|[十半])",  # 三点|八
-    rf"(?<=一[点點])(?:{_FIGURE}(?:{_FIGURE}|{_POWER}|[倍米元])|半|十{_FIGURE}?分)",  # 一点 is also "a bit"
+    rf"(?<=(?<!{COMPARED})一[点點])(?:{_FIGURE}(?:{_FIGURE}|{_POWER}|[倍米元])|半|十{_FIGURE}?分)",
+    rf"(?<=一[点點]){_FIGURE}(?:{_FIGURE}|倍)",  # 高一点|五倍
+    rf"(?<=(?=(?:{ESTIMATE}){_POWER}).)",  # 三|五千
     rf"(?<={_POWER})分之|(?<={_POWER}分)之|(?<=(?:{_DIGIT}|{_POWER})分之){_NUMERAL}",  # 百分之|十
 ]
 
@@ -45,6 +52,7 @@ _IN_QUANTITY = [
     rf".(?<={_NUMERAL}[多余几幾来]?(?:{_LONG_UNIT}))",  # 12分|钟
     *(rf"(?<={_NUMERAL}[个個]?(?:{big}))[零又]?{_NUMERAL}+(?:{small})" for big, small in _UNIT_STEPS),  # 12分钟|40秒
     r"(?<=\d[点點米块塊])(?:\d\d?(?![\d.]|" + _UNIT + ")|半)",  # 1米|75
+    rf"(?<={_NUMERAL}[度秒成块塊])(?!一){_FIGURE}(?!{_UNIT}|{_POWER}|[成是])",  # 三十七度|五
     rf"(?<=[一两兩]米){_FIGURE}(?!{_UNIT}|{_POWER})",  # 一米|八五
     rf"(?<={_NUMERAL})[到至比]{_NUMERAL}|(?<={_NUMERAL}[到至比]){_NUMERAL}",  # 3|到5
 ]
@@ -68,13 +76,23 @@ _LETTER = "[a-z]"
 #: A place is a line break here, and the tokens around it are parted by spaces.
 _IN_LATIN_RUN = [
     rf"{_LATIN_NUMBER}\n(?:{_SYMBOL}|{_NAMED_UNIT}|{_ENGLISH_POWER}) ",  # 5|km, six|p m
-    rf"(?!{_YEAR}\n{_YEAR} )\d[\d\-]*\n\d[\d\-]* ",  # 400|800, but not two years
+    rf"(?!{_YEAR}\n{_YEAR} )\d[\d\-]*\n\d[\d\-]* (?!%|{_SHORT_UNIT})",  # 400|800, but not two years, nor 3500|2024年
     rf"(?:{_TENS})\n(?:{_ONES}) |(?:{_ENGLISH_POWER})\n(?:and )?{_LATIN_NUMBER} ",  # twenty|five
     rf"(?:{_ONES}) (?:{_ONES})\n(?:{_ONES}) |(?:{_ONES})\n(?:{_ONES}) (?:{_ONES}) ",  # four one|five
     rf"{_LATIN_NUMBER} (?:h|hours?|mins?|minutes?)\n{_LATIN_NUMBER} (?:s|secs?|seconds?|mins?|minutes?) ",
     rf"(?!i\ni |a\na (?!{_LETTER} ))(?:{_LETTER}\n[a-z\d]|\d\n(?![ai] ){_LETTER}) ",  # k|p i, but not a stutter
 ]
+_DICTATED = re.compile(rf"{_FIGURE}{{2}}\|{_FIGURE}|.*\d\|\d+")
 _IN_LATIN = re.compile(f" (?:{'|'.join(_IN_LATIN_RUN)})", re.IGNORECASE)
+
+
+def is_numeral(token: str) -> bool:
+    return token in NUMERALS or (token[0].isdecimal() and token[-1].isdecimal())
+
+
+def is_dictated(tokens: list[str], index: int) -> bool:
+    """Whether the place after this token lies among digits that are read one by one or in groups."""
+    return _DICTATED.fullmatch("".join(tokens[max(index - 1, 0) : index + 1]) + "|" + tokens[index + 1]) is not None
 
 
 def in_latin_run(before: list[str], after: list[str]) -> bool:

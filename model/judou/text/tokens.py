@@ -15,6 +15,8 @@ UNSPOKEN = WRITTEN_MARKS + r""""'＂＇\p{Ps}\p{Pe}\p{Pi}\p{Pf}"""
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Bopomofo}"
 #: A character of a word in any other script, or of a number.
 LETTER = rf"[[\p{{L}}\p{{Nd}}]--[{UNSPACED}]]"
+#: The start of an emoji.
+EMOJI = r"\p{Emoji_Presentation}|\p{Extended_Pictographic}\ufe0f"
 
 _RUN = rf"{LETTER}[{LETTER}\p{{M}}]*+"
 _IN_FIGURE = r"(?<=\d)[,:．](?=\d)|(?<=\d)：(?=\d\d(?!\d))"  # 1,200 and 14:30

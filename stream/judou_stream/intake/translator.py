@@ -70,6 +70,7 @@ class Translator:
         """Where a segment `goes_on` in the next, its end is no pause, and its marks stay."""
         given = segment.text or ""
         text = spelling.with_wide_marks(spelling.without_lopsided_spaces(spelling.plain(given)))
+        text = spelling.with_marks_after_emoji(text)
         if not (self._keep_end_marks or goes_on):
             text = spelling.without_end_marks(text)
         segment.text = " " + text if segment.continues and given[:1].isspace() else text

@@ -8,6 +8,7 @@ from judou.sentences.numbers.words import MEASURE, SET_PHRASE
 from judou.sentences.pending import PendingSentence
 from judou.sentences.reading import BREAKS, DIGITS, FOREIGN, Reading, nearby, words_at
 from judou.sentences.rewrites import Rewrite
+from judou.text.quantities import ESTIMATE
 
 _WEEKDAY = "(?<=星期|礼拜|周)[一二三四五六](?=[一二两三四五六七八九十]+点)"  # 周三|十点
 #: 几 is taken in, so that 二十几 is no number.
@@ -20,7 +21,7 @@ _LEADS_NUMBER = regex.compile(f"[第这那每有近约前后共负]|零下|[{NUM
 #: No word has a claim on the numerals of a year, not even 不二 in 这不二零二零年.
 _UNMISTAKABLE = regex.compile(f"(?:一九|二[零〇])[{FIGURES}]{{2}}年")
 #: Matches between the two digits of an estimate.
-_IN_ESTIMATE = regex.compile("(?<=(?=一两|一二|两三|二三|三四|三五|四五|五六|六七|七八|八九).)")
+_IN_ESTIMATE = regex.compile(f"(?<=(?={ESTIMATE}).)")
 _WRITTEN_PERCENTAGE = regex.compile(f"(?<![{NUMERALS}{DIGITS}])百分之{DIGITS}(?![{NUMERALS}几点{FOREIGN}到至])")
 #: A 负 that is a minus sign, and not "to lose" or "to bear".
 _MINUS = regex.compile(rf"(?<![{NUMERALS}{DIGITS}胜正])负(?![^{BREAKS}]{{,16}}责)(?![{NUMERALS}]+[楼层场局])")

@@ -8,6 +8,7 @@ from judou.sentences.numbers.numerals import FIGURES, NUMERALS, cardinal, decima
 from judou.sentences.numbers.words import COUNTER, MEASURE, TIME_OF_DAY, UNIT
 from judou.sentences.reading import BREAKS, DIGITS, FOREIGN
 from judou.text.dictionary import tag_words
+from judou.text.quantities import COMPARED
 
 _END = f"(?![^{BREAKS}])"
 _NUMBER = f"[{NUMERALS}]+"
@@ -23,33 +24,39 @@ _HOUR_OF_DAY = f"(?<={TIME_OF_DAY}|点[半钟]?{_TO})(?:[^一][点时]|一点(?:
 _IN_FULL_TIME = f".时{_NUMBER}分|(?<=[{NUMERALS}]时).分|.分{_NUMBER}秒|(?<=[{NUMERALS}]分).秒"
 _ENDS_AMOUNT = f"(?:{_END}|[毛角钱的多]|左右)"
 _BEFORE_REMAINDER = f".[块米]{_DIGIT}{_ENDS_AMOUNT}|.米[五六七八九][{FIGURES}]"  # 三块五, 一米七五
-_REMAINDER = f"(?<=[{NUMERALS}][块米]|十{_DIGIT}度).{_ENDS_AMOUNT}|(?<=块{_DIGIT}[毛角]).(?:{_END}|分)"
+_REMAINDER = f"(?<=[{NUMERALS}][块米]|十{_DIGIT}?度).{_ENDS_AMOUNT}|(?<=块{_DIGIT}[毛角]).(?:{_END}|分)"
+_TENTH_OF_FEVER = f"(?<=(?:三十[五六七八九]|四十一?)度)[^一两](?!{MEASURE})"
 _MEASUREMENT = f"[^一]{UNIT}|(?<=零下).|(?<=负).(?:{_END}|度)"
 _RANGE_START = f".(?:{_TO}(?![^一][十百千](?![{FIGURES}]))|比){_BIG_NUMBER}(?!分之|几)"  # but not 三到五百
 _RANGE_END = f"(?<={_BIG_NUMBER}(?:{_TO}|比)).(?:{_END}|{MEASURE})"
 #: Any other single digit reads well as it is.
 _LONE_DIGIT = regex.compile(
     f"{_MONTH}|{_DAY}|{_PLAIN_HOUR}|{_HOUR_OF_DAY}|{_IN_FULL_TIME}"
-    f"|{_BEFORE_REMAINDER}|{_REMAINDER}|{_MEASUREMENT}|{_RANGE_START}|{_RANGE_END}"
+    f"|{_BEFORE_REMAINDER}|{_REMAINDER}|{_TENTH_OF_FEVER}|{_MEASUREMENT}|{_RANGE_START}|{_RANGE_END}"
 )
 
 _IS_MEASURED = regex.compile(MEASURE)
 _IS_COUNTED = regex.compile(COUNTER)
 _HAS_UNIT = regex.compile(f"{UNIT}|[倍米吨克斤秒度岁升亩寸级]|块钱|个(?:百分点|小时|月|亿|点)|小时|分钟")
+_AFTER_AMOUNT = regex.compile(f"{_END}|[块元多的一{FOREIGN}{DIGITS}]|左右|{_TO}|{UNIT}")
+_AFTER_JUST_IN_CASE = regex.compile("(?<=[十百千]万一)")  # 两千|万一
+_AFTER_NO_MINUTE = regex.compile(f"{UNIT}|{COUNTER}|分钟|[块毛克米岁号码]")
 _AT_END = regex.compile(_END)
 _AFTER_TIME_OF_DAY = regex.compile(f"(?<={TIME_OF_DAY})")
 _AFTER_SCORE = regex.compile(f"(?<=(?:评分|得分|分数|成绩|平均|总分|[得打拿考]了?|版本|{FOREIGN})[^{BREAKS}]{{0,4}})")
 _AFTER_CODE_NAME = regex.compile(f"(?<=(?:[号码{FOREIGN}]|电话|热线|拨打?|房间)[是为]?)")
 _AFTER_PERCENTAGE = regex.compile(f"(?<=百分之[{NUMERALS}点]+{_TO})")
 _AFTER_LONE_DIGIT = regex.compile(f"(?<=(?<![{NUMERALS}第之]){_DIGIT}，)")  # 八、九点
-_AFTER_POINTER = regex.compile("(?<=[第这那])")
+_AFTER_POINTER = regex.compile("(?<=[第这那]|以[上下]|上述)")
 #: 快一点|五分钟就到, but not 高1.5倍.
-_A_BIT_MORE = regex.compile(f"(?<=[早晚快慢好大小高低多少长短贵差]|便宜)一点{_DIGIT}(?![{FIGURES}倍]|个百分点)")
+_A_BIT_MORE = regex.compile(f"(?<={COMPARED})一点(?:十|{_DIGIT}(?![{FIGURES}倍]|个百分点))")
 #: The second half of 三到五百 or 二、三十, whose unit belongs to both halves.
 _SHARES_UNIT = regex.compile(f"(?<=(?<![第{NUMERALS}])(?P<low>{_DIGIT})(?P<link>{_TO}|，))(?P<high>{_DIGIT})[十百千]")
 _COUNTING = ("0123456789", "9876543210")
 _DOUBLED = regex.compile(r"(.)(?!\1)(.)\1\2|(.)\3(?!\3)(.)\4")  # 六四六四 stutters, and 七七八八 is a saying
+_TWO_YEARS = regex.compile(r"(?:(?:19|20)\d\d){2}")
 _SIGNS = {"百": "%", "千": "‰"}
+_LONGEST_WORD = 4  # characters, but for a few
 _LAST_HOUR, _LAST_MINUTE = 24, 59
 
 
@@ -91,13 +98,30 @@ def written(run: Run) -> str | None:
 def _cardinal(run: Run) -> str | None:
     if run.spoken.rstrip("万亿") == "十" and run.text.endswith("数", 0, run.start):
         return None  # 数十万
-    if is_clipped(run.spoken) and run.at_stop(_IS_COUNTED):
-        return None  # 三百一个 is 300 for one
+    if _may_end_sooner(run):
+        return None
     if shared := _SHARES_UNIT.match(run.text, run.start):
         step = (value(shared["high"]) or 0) - (value(shared["low"]) or 0)
         if len(run.spoken.rstrip("万亿")) == 2 and (step == 1 or (step > 1 and shared["link"] != "，")):
             return None
     return cardinal(run.spoken)
+
+
+def _may_end_sooner(run: Run) -> bool:
+    """Whether a number's last digit may as well start the words after it, as in 三百|二手 and 二十|一共."""
+    if run.at_stop(_AFTER_AMOUNT):
+        return False
+    if not is_clipped(run.spoken):
+        return run.spoken.endswith("十一") and not run.at_stop(_IS_MEASURED) and _ends_in_word(run)
+    if run.at_stop(_IS_MEASURED) or run.at_stop(_AFTER_JUST_IN_CASE) or _ends_in_word(run):
+        return True  # nobody counts with a clipped number: 三百一个 is 300 for one
+    word, tag = tag_words(run.text[run.stop : run.stop + _LONGEST_WORD])[0]
+    return len(word) == 1 and tag[0] in "na"  # such a noun or adjective is part of a word: 八千|五险一金
+
+
+def _ends_in_word(run: Run) -> bool:
+    """Whether the last numeral and the next character make a word."""
+    return len(tag_words(run.text[run.stop - 1 : run.stop + 1])) == 1
 
 
 def _fraction(run: Run) -> str | None:
@@ -129,7 +153,8 @@ def _clock_time(run: Run) -> str | None:
     if run.at_start(_AFTER_TIME_OF_DAY):
         is_time = run.is_before("分") or not run.at_stop(_HAS_UNIT)
     elif "十" in minutes:  # but not 这一点十分重要
-        is_time = not run.at_start(_AFTER_POINTER) and (run.spoken != "一点十" or run.is_before("分，", "分。"))
+        is_time = not any(map(run.at_start, (_AFTER_POINTER, _A_BIT_MORE))) and not run.at_stop(_AFTER_NO_MINUTE)
+        is_time &= run.spoken != "一点十" or run.is_before("分，", "分。")
     else:  # 12点05 is also a fair way to write a decimal that has no unit
         is_time = minute.startswith("0") and hour > 0 and not run.at_start(_AFTER_SCORE) and not run.at_stop(_HAS_UNIT)
     return f"{hour}点{minute}" if is_time and len(minute) <= 2 and minute != "0" else None
@@ -143,7 +168,7 @@ def _decimal(run: Run) -> str | None:
     if run.at_start(_A_BIT_MORE):
         return None
     if len(fraction) == 1 and whole != "零" and not run.at_stop(_HAS_UNIT):
-        starts_a_word = fraction == "一" and len(tag_words(run.text[run.stop - 1 : run.stop + 1])) == 1  # 八点一起
+        starts_a_word = fraction == "一" and (_ends_in_word(run) or run.is_before("要"))  # 八点一起, 两点一要
         is_a_bit = run.spoken == "一点一"
         is_in_doubt = (starts_a_word or is_a_bit) and not run.at_stop(_AT_END) and not run.is_before("分")
         if is_in_doubt or run.at_start(_AFTER_POINTER) or run.is_before("个", "号", "楼", "刻", "是"):
@@ -166,8 +191,10 @@ def _code(run: Run) -> str | None:
     if run.is_before("年") and len(digits) == 2:
         is_estimate = digits in _COUNTING[0][1:] or digits == "35" or (digits[0] == digits[1] and digits != "00")
         return None if is_estimate else digits
-    if run.at_stop(_IS_COUNTED) and not run.is_before("年", "次"):
+    if run.at_stop(_IS_COUNTED) and not run.is_before("次") and not (run.is_before("年") and len(digits) < 4):
         return None
+    if run.is_before("分钟") or _TWO_YEARS.fullmatch(digits):
+        return None  # 四八二六|五分钟内有效
     if "幺" in spoken or "0" in digits or run.at_start(_AFTER_CODE_NAME):
         return digits
     if len(digits) == 2:

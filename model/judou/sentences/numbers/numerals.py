@@ -26,10 +26,10 @@ def value(spoken: str) -> int | None:
         return None
     try:
         number = int(cn2an.cn2an(spoken, "normal"))
+        proper = _plain(cn2an.an2cn(number))  # it reads larger numbers than it spells
     except ValueError, KeyError:
         return None
-    said, proper = _plain(spoken), _plain(cn2an.an2cn(number))
-    return number if said in (proper, proper.rstrip("十百千万")) else None
+    return number if _plain(spoken) in (proper, proper.rstrip("十百千万")) else None
 
 
 def is_clipped(spoken: str) -> bool:
@@ -71,4 +71,4 @@ def _plain(spoken: str) -> str:
 
 
 def _mixes_units(spoken: str) -> bool:
-    return spoken.endswith("万") and "亿" in spoken
+    return "亿" in spoken[:-1]

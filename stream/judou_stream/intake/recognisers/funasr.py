@@ -36,9 +36,9 @@ class _Result(msgspec.Struct):
 
 
 def fits(message: Message) -> bool:
-    if not _is_servers(message):
-        return "key" in message and funasr_generate.fits(message)
-    return not isinstance(message.get("timestamp"), list) and "spk_name" not in message
+    if "key" in message:
+        return funasr_generate.fits(message)
+    return _is_servers(message) and not isinstance(message.get("timestamp"), list) and "spk_name" not in message
 
 
 def fits_online(message: Message) -> bool:
@@ -50,8 +50,8 @@ def fits_python(message: Message) -> bool:
 
 
 def read(message: Message, notes: Notes) -> list[Segment]:
-    """The C++ server, the older Python server, or a result of `generate`."""
-    if not _is_servers(message):
+    """The C++ server, the older Python server, or a result of `generate` or of the C++ programs for files."""
+    if "key" in message:
         return funasr_generate.read(message, notes)
     result = _result(message)
     stamps = result.timestamp

@@ -2,7 +2,7 @@
 
 import regex
 
-from judou.text.tokens import UNSPACED
+from judou.text.tokens import EMOJI, UNSPACED
 from judou.text.widths import HALF_WIDTH, widen_marks
 
 _TAG_RUN = r" ?(?:<\|[^|<>]{0,40}\|> ?)++"
@@ -12,6 +12,7 @@ _ANY_WORD_SPACE = regex.compile(rf"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
 _LOPSIDED_SPACE = regex.compile(rf"(?<=[{UNSPACED}]) (?=[A-Za-z0-9][ -~]*+(?<! )[{UNSPACED}])")
 _NEIGHBOURS = regex.compile(rf"[{UNSPACED}]{{2}}")
 _SPACE_AFTER_WIDE_MARK = regex.compile("(?<=[，。？！：；]) ")
+_MARK_AND_EMOJI = regex.compile(rf"([，。？！,.?!])((?:(?={EMOJI})\X)+)")
 _NARROW_MARKS = frozenset(HALF_WIDTH)
 _END_MARKS = " ，。？！、：；,.?!:;"
 _CLOSERS = "”’」』）》"
@@ -43,6 +44,11 @@ def without_character_spaces(text: str) -> str:
 def without_lopsided_spaces(text: str) -> str:
     """A word piece brings the space before a Latin word, and none brings one after it: 用 App登录."""
     return _LOPSIDED_SPACE.sub("", text)
+
+
+def with_marks_after_emoji(text: str) -> str:
+    """SenseVoice shows a clip's mood as an emoji after its last mark, where it would open the next sentence."""
+    return _MARK_AND_EMOJI.sub(r"\2\1", text)
 
 
 def without_end_marks(text: str) -> str:
