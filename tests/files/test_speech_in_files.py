@@ -1,5 +1,7 @@
 """Each sample shows the marks that it must gain between ⟦ and ⟧. Nothing else may change."""
 
+import csv
+import io
 import re
 
 import pytest
@@ -90,6 +92,54 @@ SAMPLES = {
     "two columns": "主持人\t好⟦。⟧\n我们明天一起来⟦。⟧\t正面\na/了.wav\tokay⟦,⟧ we go⟦.⟧\nA\t好⟦。⟧\n",
     "table": 'id\t姓名\t文本\t性别\n1\t小和\t来了⟦。⟧\t女\n2\t小和\t"好⟦。⟧"\t女\n3\t老王\t\t男\n',
     "two columns of speech": "a1\t我们明天一起来⟦。⟧\t我们明天一齐来⟦。⟧\twǒ men míng tiān yì qǐ lái\n",
+    "premiere": (
+        "00;00;01;05 - 00;00;04;10\n未知\n我们\n\n00;00;04;10 - 00;00;05;00\n未知\n\n"
+        "00;00;05;00 - 00;00;08;02\n未知\n去⟦。⟧\n\n00;00;08;02 - 00;00;09;00\n发言者 1\n好⟦。⟧\n"
+    ),
+    "premiere with colons": (
+        "00:00:01:05 - 00:00:04:10\nSpeaker 1\n我去⟦。⟧\n\n00:00:04:10 - 00:00:08:02\nUnknown\n好⟦。⟧\n"
+    ),
+    "premiere's captions": "00;00;01;05 - 00;00;04;10\n我们\n\n00;00;04;10 - 00;00;08;02\n来了⟦。⟧\n",
+    "teams": (
+        "0:0:0.0 --> 0:0:3.120\n小和\n我们\n0:0:3.500 --> 0:0:6.20\n小和\n去⟦。⟧\n"
+        "0:0:7.0 --> 0:0:8.0\nHe, Ann (Guest)\n好⟦。⟧\n"
+    ),
+    "short first lines are speech": srt("好了⟦。⟧\n我们去", "老王呢⟦，⟧\n也去", "好了⟦。⟧\n出发⟦。⟧"),
+    "a few cues that open alike": srt("小和⟦、⟧\n老王", "都来了⟦。⟧", "小和⟦、⟧\n老李", "也来了⟦。⟧"),
+    "chat log": (
+        "2026-03-05 9:30:01 客服小和\n请讲⟦。⟧\n2026-03-05 9:30:09 想吃鱼了🐟\n注意：我去⟦。⟧\n我来⟦。⟧\n\n"
+        "2026/3/5 9:31:00 我\n[图片]\n"
+    ),
+    "qq": (
+        "消息记录（此消息记录为文本格式）\n\n====\n消息分组:同事\n====\n消息对象:小和\n====\n\n"
+        "2026-03-05 9:30:01 【潜水】小和！(123456)\n\n\n2026-03-05 9:30:09 老王<wang@example.com>\n好⟦。⟧\n"
+    ),
+    "a latin name first": "2026-03-05 09:30:01 Ann\n好⟦。⟧\n2026-03-05 09:30:09 小和(123456)\n来⟦。⟧\n",
+    "short speech that goes on below": "00:20 记得带伞⟦。⟧\n外面下雨⟦。⟧\n",
+    "two cues that open alike": srt("明白\n出发了⟦。⟧", "我们几点到呢⟦，⟧\n八点了⟦。⟧", "明白\n上车⟦。⟧"),
+    "names after times": "00:20 小和\n我去⟦。⟧\n\n00:00:25 Ann He\n\n好⟦。⟧\n",
+    "speech after times": "00:20 高铁⟦。⟧\n\n00:22 好的⟦。⟧\n我去⟦。⟧\n00:24 高铁⟦。⟧\n小和：好⟦。⟧\n00:25 散会⟦。⟧\n",
+    "speech after dates": "2026-03-05 09:30:01 同意⟦。⟧\n2026-03-05 09:30:09 散会⟦。⟧\n00:20 小和\n好⟦。⟧\n",
+    "zoom": (
+        "10:01:02 From  小和  to  Everyone:\n\t我去⟦。⟧\n10:01:05  Ann He 对 所有人:\n\t好⟦。⟧\n"
+        "2026-03-05 10:01:09 從 小和 對 老王(私訊):\n\t来⟦。⟧\n10:02:00\t From 小和 to 老王(Direct Message) : 好⟦。⟧\n"
+    ),
+    "markdown tables": (
+        "| 时间 | 谁 | 说了什么 |\n|---|:-:|---|\n| 00:01 | 小和 | 他来了⟦。⟧我去⟦。⟧ |\n"
+        "| 00:05 | 小和 | 甲\\|乙⟦。⟧ |\n\n"
+        "好⟦。⟧\n\n|问题|谁|几点|\n| --- | --- | --- |\n|我们明天来吗⟦？⟧|小和|3|\n"
+    ),
+    "a quoted cell of two lines": 'id\t内容\n1\t"来吗⟦？⟧\n\n我去⟦。⟧"\n2\t"他来了⟦。⟧""好""我去⟦。⟧"\n',
+    "quoted cells among others": (
+        '文本\t谁\t备注\n"我们明天一起去⟦。⟧\n好⟦。⟧"\t小和\t"甲\n乙"\n我们后天再去⟦。⟧\t老王\t\n'
+    ),
+    "a quote that is never closed": 'a1\t小和\t"我去⟦。⟧\na2\t小和\t他去⟦。⟧\n',
+    "ids in chinese": "晨会_001 我去⟦。⟧\n晨会.wav 好⟦。⟧\nD:\\我的录音\\晨会.wav|好⟦。⟧\n我发的是晨会.wav 来⟦。⟧\n",
+    "columns between bars": (
+        "out/晨会.wav_000_160.wav|opt|ZH|他来了⟦。⟧我去⟦。⟧\nD:\\新 录音\\来了 1.wav|小和|ZH|好⟦。⟧\n"
+        "LJ001-0001|我们明天一起来⟦。⟧|我们明天一齐来⟦。⟧\n"
+    ),
+    "bars in speech": "我买A4|他去|都去⟦。⟧\n",
     "plain": "12\n\n  他来了⟦。⟧\n[音乐]\n# 来了\n- 好⟦。⟧\n从 a --> b⟦。⟧\n会议改到 10:30⟦。⟧\n",
 }
 LABELS = [
@@ -196,6 +246,26 @@ def test_a_plain_line_is_answered_before_the_next_is_read():
     source = batches("他来了\nutt_1 好吗\n".encode(), 10)
     assert next(punctuate_file(scripted(), "in", source)) == "他来了。\n"
     assert list(source)
+
+
+def test_what_may_be_a_name_waits_only_for_the_next_line():
+    decoder = LineDecoder()
+    source = (decoder.feed(f"{text}\n".encode()) for text in ["00:20 高铁", "00:25 他来了", "好"])
+    answers = filter(None, punctuate_file(scripted(), "in", source))
+    assert next(answers) == "00:20 高铁。\n00:25 他来了。\n"
+    assert list(source)
+
+
+def test_a_csv_file_with_bars_between_its_columns_is_read():
+    assert punctuated("a_1|小和|我去\n", name="metadata.csv") == "a_1|小和|我去。\n"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_model_leaves_a_spreadsheet_its_cells(seed):
+    text = '1\t"他说""不去""就走\n我说""好"""\t甲\n2\t"""行""吧"\t甲\n'
+    done = punctuated(text, punctuator=Punctuator(backend=WildBackend(seed)))
+    rows = list(csv.reader(io.StringIO(done), delimiter="\t", strict=True))
+    assert [(number, cell.count('"'), name) for number, cell, name in rows] == [("1", 4, "甲"), ("2", 2, "甲")]
 
 
 @pytest.mark.parametrize(

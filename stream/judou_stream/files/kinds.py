@@ -9,6 +9,8 @@ from judou.errors import JudouError
 from judou.files.lines import Line
 from judou.punctuator import Punctuator
 from judou_stream.files.ass import opens_ass, read_ass
+from judou_stream.files.columns import is_bar_row
+from judou_stream.files.names import may_name_speaker
 from judou_stream.files.rewrite import rewrite
 from judou_stream.files.speech import BrokenFileError, Document
 from judou_stream.files.srt import opens_srt, read_srt
@@ -50,6 +52,7 @@ def _speech_in(name: str, batches: Iterator[list[Line]]) -> Iterator[tuple[list[
     waiting: list[Line] = []
     seen = 0  # lines with text
     numbered = False  # whether the only one so far is a number, which may be that of a cue
+    last_text = 0  # the place in `waiting` of the last line with text
     line_end = "\n"
     for batch in batches:
         for place, line in enumerate(batch):
@@ -65,12 +68,15 @@ def _speech_in(name: str, batches: Iterator[list[Line]]) -> Iterator[tuple[list[
                     return
                 seen += 1
                 numbered = seen == 1 and is_counter(line.text)
+            if line.text.strip():
+                last_text = len(waiting)
             line_end = line.end or line_end
             waiting.append(line if line.end else line._replace(end=line_end))  # each line gives a whole line
-        if not numbered:
-            yield waiting, read_transcript(waiting)
-            waiting = []
-    yield waiting, []
+        if waiting and not numbered:
+            ready = last_text if may_name_speaker(waiting[last_text].text) else len(waiting)
+            yield waiting[:ready], read_transcript(waiting[:ready])
+            waiting, last_text = waiting[ready:], 0
+    yield waiting, read_transcript(waiting)
 
 
 def _reader_of_rest(text: str, *, opening: bool, numbered: bool) -> _Reader | None:
@@ -85,7 +91,7 @@ def _reader_of_rest(text: str, *, opening: bool, numbered: bool) -> _Reader | No
 def _refuse_unsafe(name: str, first: Line) -> None:
     if first.fault:
         raise BrokenFileError(first, first.fault)
-    if name.lower().endswith(".csv"):
+    if name.lower().endswith(".csv") and not is_bar_row(first.text):  # as in LJSpeech's metadata.csv
         raise BrokenFileError(first, _CSV)
     for pattern, cause in _REFUSED.items():
         if regex.match(pattern, first.text.strip()):

@@ -8,6 +8,7 @@ from judou.files.lines import Line
 from judou_stream.files.cues import Cue, documents_of
 from judou_stream.files.labels import ARROW, to_ms
 from judou_stream.files.markup import rows_in
+from judou_stream.files.names import split_names
 from judou_stream.files.speech import BrokenFileError, Document
 
 _TIME = r"\d{1,6}(?:[:：.,，;] ?\d{1,9}){1,3}"
@@ -29,7 +30,7 @@ def opens_srt(text: str, *, numbered: bool) -> bool:
 def read_srt(lines: list[Line]) -> list[Document]:
     is_vtt = bool(_HEADER.match(lines[0].text))
     places = [place for place, line in enumerate(lines) if _is_timing(line.text)]
-    cues = []
+    times, texts = [], []
     for place, stop in pairwise([*places, len(lines)]):
         timing = _TIMING.match(lines[place].text)
         if not timing:
@@ -37,8 +38,12 @@ def read_srt(lines: list[Line]) -> list[Document]:
         text = lines[place + 1 : stop]
         if stop < len(lines):
             text = _without_next_id(text, is_vtt)
-        rows = [row for line in _without_blocks(text) for row in rows_in(line)]
-        cues.append(Cue(to_ms(timing["start"]), to_ms(timing["end"]), rows))
+        times.append((to_ms(timing["start"]), to_ms(timing["end"])))
+        texts.append(_without_blocks(text))
+    cues = [
+        Cue(start_ms, end_ms, [row for line in speech for row in rows_in(line)], speaker)
+        for (start_ms, end_ms), (speaker, speech) in zip(times, split_names(texts), strict=True)
+    ]
     return documents_of(cues)
 
 

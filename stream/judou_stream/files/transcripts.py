@@ -1,17 +1,22 @@
 """Plain text, transcripts with labels, and lyrics. A line is a document, unless it has the time of a cue."""
 
+from itertools import pairwise
+
 import regex
 
 from judou.files.lines import Line
+from judou_stream.files.columns import TableRow, column_count, has_open_cell, table_rows, text_of
 from judou_stream.files.cues import Cue, documents_of
 from judou_stream.files.labels import CLOCK, Label, read_label
 from judou_stream.files.markup import rows_in
+from judou_stream.files.names import names_speaker, split_names
 from judou_stream.files.speech import Document, lone_document
-from judou_stream.files.tables import column_count, read_table
+from judou_stream.files.tables import read_table
 
 _MAX_HEADER_LINES = 20
+_LENGTH = r"(?!\s+[A-Z]?[a-z])(?:[\d\s|A-Za-z]|小[时時]|分[钟鐘]?|秒)*+"  # and not a name, as in a chat
 #: Meeting tools open a transcript with its date and length: 2026年3月5日 上午 10:01|31分钟 8秒
-_DATE_LINE = rf"\d{{4}}[-/年]\d\d?[-/月]\d\d?日?\s+(?:[上下]午\s*)?{CLOCK}(?:[\d\s|A-Za-z]|小[时時]|分[钟鐘]?|秒)*+$"
+_DATE_LINE = rf"\d{{4}}[-/年]\d\d?[-/月]\d\d?日?\s+(?:[上下]午\s*)?(?>{CLOCK}){_LENGTH}$"
 _HEADER = regex.compile(rf"\s*+(?:{_DATE_LINE}|(?:关键词|關鍵詞)[:：]\s*$)")
 _COUNTER = regex.compile(r"\s*+\d{1,6}\s*$")
 _NOT_SPEECH = regex.compile(
@@ -21,6 +26,7 @@ _NOT_SPEECH = regex.compile(
             _COUNTER.pattern,
             r"\s*+(?:\([^()]{1,12}\)|（[^（）]{1,12}）)\s*$",  # a sound cue
             r"#{1,6} |[^_]{1,100}_原文\s*$",  # a title
+            r"消息(?:记录（此消息记录|分组:|对象:)",  # the head of QQ's log
             r"\s*+\{\s*\"",  # JSON
             r"\s*+\[[a-z#]+:.*\]\s*$",  # a tag of lyrics
             r"[^\0]*+\0",
@@ -43,33 +49,50 @@ def is_counter(text: str) -> bool:
 
 def needs_later_lines(text: str) -> bool:
     """Whether what this line holds can only be told from the lines after it."""
-    return column_count(text) > 2 or bool(_HEADER.match(text)) or read_label(text).is_cue
+    return column_count(text) > 2 or has_open_cell(text) or bool(_HEADER.match(text)) or read_label(text).is_cue
 
 
 def read_transcript(lines: list[Line]) -> list[Document]:
-    """Lines of which none `needs_later_lines` give the same documents, however they are grouped."""
+    """Lines of which none `needs_later_lines` give the same documents, however they are grouped.
+
+    But one that `may_name_speaker` must be in the same group as the next line with text.
+    """
     documents: list[Document] = []
     cues: list[Cue] = []
-    table: list[Line] = []
+    below_cues: list[list[Line]] = []
+    table: list[TableRow] = []
     under_time = False  # whether a time on a line of its own heads these lines
-    for line in lines[_header_length(lines) :]:
-        text, label = line.text, read_label(line.text)
-        columns, has_speech = column_count(text), _SPOKEN.search(text, label.stop)
+    for row, below in pairwise([*_rows(lines), []]):
+        line, text = row[0], text_of(row)
+        label = read_label(text)
+        has_speech = _SPOKEN.search(text, label.stop)
         if label.start_ms is not None:
             under_time = label.is_cue and not has_speech
         if _NOT_SPEECH.match(text) or _CREDIT.match(text) or _SONG_TITLE.match(text):
             continue
-        if columns > 2:
-            table.append(line)
+        if column_count(text) > 2:
+            table.append(row)
+        elif len(row) > 1:
+            documents += read_table([row])
         elif label.is_cue:
             cues.append(_cue(line, label))
+            below_cues.append([])
         elif under_time and cues:
-            cues[-1].rows += rows_in(line)
+            below_cues[-1].append(line)
         elif column_count(text[label.stop :]) == 2:
-            documents += read_table([line])
-        elif has_speech:
+            documents += read_table([row])
+        elif has_speech and not names_speaker(text, text_of(below)):
             documents.append(lone_document(line, label.stop, len(text)))
+    for cue, (speaker, speech) in zip(cues, split_names(below_cues), strict=True):
+        cue.speaker = cue.speaker or speaker
+        cue.rows += (shown for line in speech for shown in rows_in(line))
     return [*documents, *documents_of(cues), *read_table(table)]
+
+
+def _rows(lines: list[Line]) -> list[TableRow]:
+    """The lines with text, after any header. Only where all have been read may a quoted cell join some."""
+    body = [line for line in lines[_header_length(lines) :] if line.text.strip()]
+    return list(table_rows(body)) if lines and needs_later_lines(lines[0].text) else [[line] for line in body]
 
 
 def _cue(line: Line, label: Label) -> Cue:
