@@ -4,7 +4,7 @@ from itertools import accumulate, pairwise
 import pytest
 
 from harness.scripted import scripted
-from judou.records import Reason, Segment, Sentence
+from judou.records import Reason, Segment, Sentence, Word
 from judou.text.guards import Guard
 from judou_stream.files.labels import to_ms
 from judou_stream.subtitles.writer import SubtitleWriter
@@ -76,6 +76,25 @@ def test_quick_turns_never_overlap_or_drift_from_the_audio():
     cues = written([("对。", 300 * n, 300 * n + 300, str(n % 2)) for n in range(30)])
     assert len(cues) == 30 and all(0 <= start - 300 * n <= 1000 for n, (_, start, _) in enumerate(cues))
     assert all(start < end <= after for (_, start, end), (_, after, _) in pairwise(cues))
+
+
+def test_speech_over_another_speaker_gets_time_to_be_read_and_the_cues_then_catch_up():
+    spoken = [
+        ("先做华东。", 0, 4000, "甲"),
+        ("那边不是有代理商吗？", 4000, 4000, "乙"),
+        ("上次开会就已经说过的吧。", 4000, 4000, "乙"),
+    ]
+    cues = written([*spoken, ("我同意。", 4100, 7000, "丙")], line_chars=12)
+    assert all(end - start >= 66 * len(text) for text, start, end in cues)
+    assert cues[-1][2] == 7000
+
+
+def test_no_cue_stays_up_through_a_silence():
+    words = [Word("下面请", 1000, 2000), Word("王经理发言", 62_000, 63_500)]
+    assert cues("srt", 20, "下面请王经理发言", words=words)[1::4] == [
+        "00:00:01,000 --> 00:00:02,000",
+        "00:01:02,000 --> 00:01:03,500",
+    ]
 
 
 def test_the_broadcast_style_has_spaces_for_commas_and_full_stops():

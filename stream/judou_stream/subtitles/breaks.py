@@ -1,4 +1,4 @@
-"""Where to break a sentence that is too long for one line."""
+"""Where to break a sentence that is too long for one line, or that has a silence in it."""
 
 import unicodedata
 from itertools import accumulate
@@ -14,6 +14,7 @@ from judou.text.simplified import simplified_forms
 from judou.text.tokens import tokenize
 
 SHORTEST_CUE_MS = 700
+_SILENCE_MS = 2000  # no cue spans a pause this long
 
 #: What a break costs, beside the squared share of a line that it leaves empty.
 _AT_MARK, _AT_LIST_MARK, _BETWEEN_WORDS, _INSIDE_WORD, _FORBIDDEN = 1.0, 1.3, 4.0, 20.0, 50.0
@@ -87,6 +88,8 @@ def break_lines(pieces: list[Piece], width: int) -> list[list[Piece]]:
     best = [(0.0, 0)]  # for each number of pieces: their cost, and where their last line starts
     first = 0
     for stop in range(1, len(pieces) + 1):
+        if stop > 1 and pieces[stop - 1].start_ms - pieces[stop - 2].end_ms >= _SILENCE_MS:
+            first = stop - 1
         while first < stop - 1 and edges[stop] - edges[first] > width:
             first += 1
         best.append(min((best[start][0] + line_cost(start, stop), start) for start in range(first, stop)))

@@ -11,7 +11,8 @@ from judou.text.render import join_sentences
 from judou_stream.subtitles.breaks import SHORTEST_CUE_MS, Piece, break_lines, columns, pieces_of
 
 _LEAST_CUE_MS = 250  # even where people talk over each other, a cue must be seen
-_MAX_DELAY_MS = 1000  # of a cue after its first word
+_COLUMN_MS = 33  # and be read, at 15 characters a second
+_MAX_DELAY_MS = 1000  # for which a short cue may keep the next one waiting
 _COMMA_OR_STOP = re.compile(r"(?:[，。,]|(?<!\.)\.(?!\.))(?P<closers>[”’」』》）)\"]*) ?")
 _WEAK_ENDING = "、；;"
 
@@ -82,8 +83,8 @@ class SubtitleWriter:
 
     def _write(self, cue: _Cue) -> Iterator[str]:
         self._count += 1
-        self._clock_ms = max(cue.end_ms, cue.start_ms + _LEAST_CUE_MS)
         text = " ".join(cue.text.split())
+        self._clock_ms = max(cue.end_ms, cue.start_ms + max(_LEAST_CUE_MS, _COLUMN_MS * columns(text)))
         yield str(self._count)
         yield f"{self._stamp(cue.start_ms)} --> {self._stamp(self._clock_ms)}"
         yield self._escape(text.rstrip(_WEAK_ENDING) if self._broadcast else text, cue.speaker)

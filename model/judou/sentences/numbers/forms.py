@@ -19,7 +19,7 @@ _TO = "[到至]"
 # Each of these matches at a single digit, for which a dot stands.
 _MONTH = f"[^一两]月|(?<=年)一月|一月(?:[份底初]|[上中下]旬|{_NUMBER}[日号])"  # 一月一次 is "once a month"
 _DAY = f"(?<=[{NUMERALS}{DIGITS}]月|[日号]{_TO}).[日号]"
-_PLAIN_HOUR = f"(?<![第这那]).点(?:钟|半(?!点)|[一三]刻|{_TO}{_NUMBER}点)|(?<!第)[五六七八九]点"
+_PLAIN_HOUR = f"(?<![第这那]).点(?:钟|半(?!点)|[一三]刻|{_TO}{_NUMBER}点)|(?<![第有块毛])[五六七八九]点"
 _HOUR_OF_DAY = f"(?<={TIME_OF_DAY}|点[半钟]?{_TO})(?:[^一][点时]|一点(?:{_END}|多|左右))"  # 一点 is also "a bit"
 _IN_FULL_TIME = f".时{_NUMBER}分|(?<=[{NUMERALS}]时).分|.分{_NUMBER}秒|(?<=[{NUMERALS}]分).秒"
 _ENDS_AMOUNT = f"(?:{_END}|[毛角钱的多]|左右)"
@@ -47,6 +47,7 @@ _AFTER_SCORE = regex.compile(f"(?<=(?:评分|得分|分数|成绩|平均|总分|
 _AFTER_CODE_NAME = regex.compile(f"(?<=(?:[号码{FOREIGN}]|电话|热线|拨打?|房间)[是为]?)")
 _AFTER_PERCENTAGE = regex.compile(f"(?<=百分之[{NUMERALS}点]+{_TO})")
 _AFTER_LONE_DIGIT = regex.compile(f"(?<=(?<![{NUMERALS}第之]){_DIGIT}，)")  # 八、九点
+_AFTER_FIRST_HOUR = regex.compile(f"(?<=点[半钟]?{_TO})")  # 两点到五点|三个小时
 _AFTER_POINTER = regex.compile("(?<=[第这那]|以[上下]|上述)")
 #: 快一点|五分钟就到, but not 高1.5倍.
 _A_BIT_MORE = regex.compile(f"(?<={COMPARED})一点(?:十|{_DIGIT}(?![{FIGURES}倍]|个百分点))")
@@ -128,6 +129,8 @@ def _fraction(run: Run) -> str | None:
     below, _, above = run.spoken.partition("分之")
     if above.endswith("十一") and run.at_stop(_IS_COUNTED):
         return None  # 百分之二十一年 may be 20% a year
+    if run.is_before("点多"):
+        return None
     if below in _SIGNS:
         return _percentage(above, _SIGNS[below])
     if below.endswith(tuple(_SIGNS)):
@@ -165,7 +168,7 @@ def _decimal(run: Run) -> str | None:
     whole, _, fraction = run.spoken.partition("点")
     if run.is_before("点") and (value(whole) or 0) <= _LAST_HOUR and len(fraction) == 1:
         return None  # 八点九点, 一点一点
-    if run.at_start(_A_BIT_MORE):
+    if run.at_start(_A_BIT_MORE) or (run.at_start(_AFTER_FIRST_HOUR) and run.is_before("个")):
         return None
     if len(fraction) == 1 and whole != "零" and not run.at_stop(_HAS_UNIT):
         starts_a_word = fraction == "一" and (_ends_in_word(run) or run.is_before("要"))  # 八点一起, 两点一要
@@ -180,7 +183,8 @@ def _dotted(run: Run) -> str | None:
     """A version or an address, such as 3.11.2."""
     parts = [figures(part) or cardinal(part) or "" for part in run.spoken.split("点")]
     is_number = all(map(str.isdecimal, parts)) and set(parts) != {"1"} and not run.is_before("点")
-    return ".".join(parts) if is_number else None
+    is_two = any(len(part) > 1 and part.startswith("0") for part in parts)  # 一点零|二点零
+    return ".".join(parts) if is_number and not is_two else None
 
 
 def _code(run: Run) -> str | None:
@@ -193,6 +197,8 @@ def _code(run: Run) -> str | None:
         return None if is_estimate else digits
     if run.at_stop(_IS_COUNTED) and not run.is_before("次") and not (run.is_before("年") and len(digits) < 4):
         return None
+    if spoken.startswith("一") and run.text.endswith("第", 0, run.start):
+        return None  # 第一|九一一事件
     if run.is_before("分钟") or _TWO_YEARS.fullmatch(digits):
         return None  # 四八二六|五分钟内有效
     if "幺" in spoken or "0" in digits or run.at_start(_AFTER_CODE_NAME):

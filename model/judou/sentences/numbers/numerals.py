@@ -40,7 +40,8 @@ def is_clipped(spoken: str) -> bool:
 def cardinal(spoken: str) -> str | None:
     """A round number keeps its 万 or 亿, as writers do: 5000万 and 1.2亿, but 35000."""
     for unit in ("万亿", "亿", "万"):
-        if spoken.endswith(unit) and (count := value(spoken.removesuffix(unit))) and not _mixes_units(spoken):
+        counted = spoken.removesuffix(unit)
+        if counted != spoken and (count := value(counted)) and not (_mixes_units(spoken) or is_clipped(counted)):
             return f"{count}{unit}"
     number = value(spoken)
     if number is None:
