@@ -34,8 +34,9 @@ WRITTEN = """
     五十千克 50千克                    二十五辆车 25辆车              iPhone十五 iPhone15
     月薪八千五就够 月薪8500就够        三千五一个月 3500一个月        二十一世纪 21世纪
     花三千一点效果都没有 花3000一点效果都没有    三十七度五要紧 37度5要紧      周五三点半 周五3点半
-    下午两点到五点三个小时 下午2点到五点三个小时
+    三万五千亿 35000亿    打八五折 打85折    第三点零六条 第3.06条    下午两点到五点三个小时 下午2点到五点三个小时
     三月五號下午兩點半 3月5號下午2點半        兩萬三千塊 23000塊      十分鐘 10分鐘
+    五百萬 500萬                       三億兩千萬 3.2億               八點四十 8點40
 """
 KEPT = """
     十分重要 这一点十分重要 有一点 有一点一定要注意 这一点三个人都同意 一点一点地 早上一点都不困 两点一线 有两点一是价格
@@ -47,7 +48,7 @@ KEPT = """
     带两千万一不够 月薪八千五险一金 三百二手的便宜 二十一共花 验证码四八二六五分钟内有效 两点一要抓紧 一亿亿
     便宜一点二十块 放一点二十克糖 以上三点十分关键 每周二四六 十一去九寨沟 一九九八九九年 二零二四二零二五赛季
     从一点零二点零 第一九一一事件 标上五千一万 两毛八点开链接 百分之六点多 退一万步讲 十天半月 事项有五点
-    挣两万三万 十万八万的预算
+    挣两万三万 十万八万的预算 十万二十万 一百万两百万 五千万一亿 一亿两亿 打三四折 五点五点六升 六点一结束 初一十五
     二十二十种 高三四十米 百分之二十一年 三十两银子 5万 3千五百
 """
 
@@ -73,6 +74,12 @@ def test_every_whole_number_keeps_its_value(punctuator, number):
     high, _, low = written.rpartition("亿")
     amounts = [float(part.removesuffix("万") or 0) * (10**4 if part.endswith("万") else 1) for part in (high, low)]
     assert round(amounts[0] * 10**8 + amounts[1]) == number
+
+
+@given(st.integers(1, 9999), st.integers(1, 9999), st.sampled_from("万亿"))
+def test_two_amounts_in_a_row_never_become_one(punctuator, first, second, unit):
+    written = punctuator.punctuate(f"挣{cn2an.an2cn(first)}{unit}{cn2an.an2cn(second)}{unit}。")
+    assert not re.fullmatch(rf"挣\d+{unit}。", written)
 
 
 @pytest.mark.parametrize(

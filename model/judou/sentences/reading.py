@@ -32,12 +32,17 @@ class Reading:
         for index, sign in sorted(_breaks(sentence).items()):
             characters[index] += sign
             self._break_places.append(index + 1 + len(self._break_places))
-        self.text = "".join(characters).translate(_FORMS)
+        self._as_written = "".join(characters)
+        self.text = self._as_written.translate(_FORMS)
 
     def rewrite(self, start: int, stop: int, text: str = "") -> Rewrite:
-        """The rewrite of the tokens at `self.text[start:stop]`, among which there is no break."""
+        """The rewrite of the tokens at `self.text[start:stop]`, among which there is no break.
+
+        A character that it keeps, such as the 万 of 500万, gets its own form back.
+        """
+        own_forms = str.maketrans(self.text[start:stop], self._as_written[start:stop])
         breaks = bisect(self._break_places, start)
-        return Rewrite(start - breaks, stop - breaks, text)
+        return Rewrite(start - breaks, stop - breaks, text.translate(own_forms))
 
 
 def nearby(text: str, start: int, stop: int) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from judou.sentences.numbers.numerals import FIGURES, NUMERALS, cardinal, decima
 from judou.sentences.numbers.words import COUNTER, MEASURE, TIME_OF_DAY, UNIT
 from judou.sentences.reading import BREAKS, DIGITS, FOREIGN
 from judou.text.dictionary import tag_words
-from judou.text.quantities import COMPARED
+from judou.text.quantities import COMPARED, ESTIMATE
 
 _END = f"(?![^{BREAKS}])"
 _NUMBER = f"[{NUMERALS}]+"
@@ -43,7 +43,9 @@ _AFTER_JUST_IN_CASE = regex.compile("(?<=[十百千]万一)")  # 两千|万一
 _AFTER_NO_MINUTE = regex.compile(f"{UNIT}|{COUNTER}|分钟|[块毛克米岁号码]")
 _AT_END = regex.compile(_END)
 _AFTER_TIME_OF_DAY = regex.compile(f"(?<={TIME_OF_DAY})")
-_AFTER_SCORE = regex.compile(f"(?<=(?:评分|得分|分数|成绩|平均|总分|[得打拿考]了?|版本|{FOREIGN})[^{BREAKS}]{{0,4}})")
+_AFTER_SCORE = regex.compile(
+    f"(?<=第|(?:评分|得分|分数|成绩|平均|总分|[得打拿考]了?|版本|{FOREIGN})[^{BREAKS}]{{0,4}})"
+)
 _AFTER_CODE_NAME = regex.compile(f"(?<=(?:[号码{FOREIGN}]|电话|热线|拨打?|房间)[是为]?)")
 _AFTER_PERCENTAGE = regex.compile(f"(?<=百分之[{NUMERALS}点]+{_TO})")
 _AFTER_LONE_DIGIT = regex.compile(f"(?<=(?<![{NUMERALS}第之]){_DIGIT}，)")  # 八、九点
@@ -116,8 +118,13 @@ def _may_end_sooner(run: Run) -> bool:
         return run.spoken.endswith("十一") and not run.at_stop(_IS_MEASURED) and _ends_in_word(run)
     if run.at_stop(_IS_MEASURED) or run.at_stop(_AFTER_JUST_IN_CASE) or _ends_in_word(run):
         return True  # nobody counts with a clipped number: 三百一个 is 300 for one
-    word, tag = tag_words(run.text[run.stop : run.stop + _LONGEST_WORD])[0]
+    word, tag = _next_word(run)
     return len(word) == 1 and tag[0] in "na"  # such a noun or adjective is part of a word: 八千|五险一金
+
+
+def _next_word(run: Run) -> tuple[str, str]:
+    """With its part of speech."""
+    return tag_words(run.text[run.stop : run.stop + _LONGEST_WORD] or "。")[0]
 
 
 def _ends_in_word(run: Run) -> bool:
@@ -171,7 +178,7 @@ def _decimal(run: Run) -> str | None:
     if run.at_start(_A_BIT_MORE) or (run.at_start(_AFTER_FIRST_HOUR) and run.is_before("个")):
         return None
     if len(fraction) == 1 and whole != "零" and not run.at_stop(_HAS_UNIT):
-        starts_a_word = fraction == "一" and (_ends_in_word(run) or run.is_before("要"))  # 八点一起, 两点一要
+        starts_a_word = fraction == "一" and (_ends_in_word(run) or _next_word(run)[1] == "v")  # 八点一起, 六点一下班
         is_a_bit = run.spoken == "一点一"
         is_in_doubt = (starts_a_word or is_a_bit) and not run.at_stop(_AT_END) and not run.is_before("分")
         if is_in_doubt or run.at_start(_AFTER_POINTER) or run.is_before("个", "号", "楼", "刻", "是"):
@@ -182,9 +189,10 @@ def _decimal(run: Run) -> str | None:
 def _dotted(run: Run) -> str | None:
     """A version or an address, such as 3.11.2."""
     parts = [figures(part) or cardinal(part) or "" for part in run.spoken.split("点")]
-    is_number = all(map(str.isdecimal, parts)) and set(parts) != {"1"} and not run.is_before("点")
+    is_number = all(map(str.isdecimal, parts)) and set(parts) != {"1"}
+    is_stutter = run.at_stop(_IS_MEASURED) or run.is_before("左右")  # 五点|五点六升
     is_two = any(len(part) > 1 and part.startswith("0") for part in parts)  # 一点零|二点零
-    return ".".join(parts) if is_number and not is_two else None
+    return ".".join(parts) if is_number and not (is_stutter or is_two) else None
 
 
 def _code(run: Run) -> str | None:
@@ -204,6 +212,7 @@ def _code(run: Run) -> str | None:
     if "幺" in spoken or "0" in digits or run.at_start(_AFTER_CODE_NAME):
         return digits
     if len(digits) == 2:
-        return digits if run.text.endswith("一米", 0, run.start) or run.is_before("折") else None
+        is_discount = run.is_before("折") and not regex.fullmatch(ESTIMATE, spoken)
+        return digits if is_discount or run.text.endswith("一米", 0, run.start) else None
     is_counting = any(digits in row for row in _COUNTING) or set(digits) == {"1"}
     return None if is_counting or _DOUBLED.fullmatch(digits) else digits

@@ -1,5 +1,6 @@
 """How a numeral is written in digits. Each function returns None unless its text has exactly one value."""
 
+import re
 from decimal import Decimal
 from functools import lru_cache
 
@@ -11,6 +12,7 @@ NUMERALS = FIGURES + "两十百千万亿"
 
 _TO_DIGITS = str.maketrans(FIGURES, "001123456789")
 _LONGEST = 32  # characters of the longest number that cn2an reads
+_ZERO_BEFORE_THOUSANDS = re.compile("(?<=万)零(?=.千)")
 _WAN, _YI = 10**4, 10**8
 
 
@@ -41,7 +43,7 @@ def cardinal(spoken: str) -> str | None:
     """A round number keeps its 万 or 亿, as writers do: 5000万 and 1.2亿, but 35000."""
     for unit in ("万亿", "亿", "万"):
         counted = spoken.removesuffix(unit)
-        if counted != spoken and (count := value(counted)) and not (_mixes_units(spoken) or is_clipped(counted)):
+        if counted != spoken and _may_count(counted, unit) and (count := value(counted)):
             return f"{count}{unit}"
     number = value(spoken)
     if number is None:
@@ -68,8 +70,9 @@ def quantity(spoken: str) -> str | None:
 
 def _plain(spoken: str) -> str:
     """Without the differences that speakers are free to make."""
-    return spoken.replace("两", "二").replace("〇", "零").replace("百一十", "百十").replace("万零", "万")
+    return _ZERO_BEFORE_THOUSANDS.sub("", spoken.replace("两", "二").replace("〇", "零").replace("百一十", "百十"))
 
 
-def _mixes_units(spoken: str) -> bool:
-    return "亿" in spoken[:-1]
+def _may_count(spoken: str, unit: str) -> bool:
+    """十万二十万 and 五千一万 are two amounts each, where 三万五千亿 is one."""
+    return not (is_clipped(spoken) or unit[0] in spoken or "亿" in spoken)

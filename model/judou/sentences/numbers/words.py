@@ -40,7 +40,7 @@ _NAMES = f"""
 _WEEKDAYS = " (?<=周|星期|礼拜)[一二三四五六]{2,6}(?![一二三四五六]*[七八九十零幺点]) "
 _LUNAR_DATES = f"""
     [农阴旧]历的?闰?{_N}+月初?{_N}* [正腊]月初?{_N}+ {_N}+月初{_N}(?![十百千万]) 八月十五(?![日号]) 三月三(?![日号十])
-    十五的月亮 (?<![{_DIGITS}零每今去明])年三十(?!{_N}|[万多个岁])
+    初一十五 十五的月亮 (?<![{_DIGITS}零每今去明])年三十(?!{_N}|[万多个岁])
 """
 #: Numerals that stay, though the dictionary lacks their phrase or takes it for a plain number.
 SET_PHRASE = _any_of(_SAYINGS + _NAMES + _WEEKDAYS + _LUNAR_DATES)
