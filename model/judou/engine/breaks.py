@@ -31,7 +31,7 @@ def may_break(transcript: Transcript, index: int, guard: Guard) -> bool:
         spoken = last_spoken(tokens, index)
         if spoken < 0 or has_mark("".join(transcript.gaps[spoken + 1 : index + 1])):
             return False
-    return guard.may_break(tokens, index, parted=bool(transcript.spans) and _is_parted(transcript, index))
+    return guard.may_break(tokens, index, parted=_is_parted(transcript, index))
 
 
 def parted_numbers(transcript: Transcript, count: int) -> list[int]:

@@ -81,7 +81,7 @@ class Vocabulary:
 
         `apart` marks the tokens that form no n-gram with the token after them.
         """
-        keys = np.concatenate([keys[..., None] for keys in ngram_keys(ids)], -1)
+        keys = np.concatenate([column[..., None] for column in ngram_keys(ids)], -1)
         rows = self.ngrams.searchsorted(keys, side="right") - 1
         rows[self.ngrams[rows] != keys] = 0
         if apart is not None:

@@ -15,12 +15,13 @@ _NUMBER = f"[{NUMERALS}]+"
 _DIGIT = "[一二两三四五六七八九]"
 _BIG_NUMBER = f"(?:十|{_DIGIT}[十百千万亿点])[{NUMERALS}]*+"
 _TO = "[到至]"
+_HOUR_TO = f"点[半钟]?{_TO}"  # leads to the second time of a range
 
 # Each of these matches at a single digit, for which a dot stands.
 _MONTH = f"[^一两]月|(?<=年)一月|一月(?:[份底初]|[上中下]旬|{_NUMBER}[日号])"  # 一月一次 is "once a month"
 _DAY = f"(?<=[{NUMERALS}{DIGITS}]月|[日号]{_TO}).[日号]"
 _PLAIN_HOUR = f"(?<![第这那]).点(?:钟|半(?!点)|[一三]刻|{_TO}{_NUMBER}点)|(?<![第有块毛])[五六七八九]点"
-_HOUR_OF_DAY = f"(?<={TIME_OF_DAY}|点[半钟]?{_TO})(?:[^一][点时]|一点(?:{_END}|多|左右))"  # 一点 is also "a bit"
+_HOUR_OF_DAY = f"(?<={TIME_OF_DAY}|{_HOUR_TO})(?:[^一][点时]|一点(?:{_END}|多|左右))"  # 一点 is also "a bit"
 _IN_FULL_TIME = f".时{_NUMBER}分|(?<=[{NUMERALS}]时).分|.分{_NUMBER}秒|(?<=[{NUMERALS}]分).秒"
 _ENDS_AMOUNT = f"(?:{_END}|[毛角钱的多]|左右)"
 _BEFORE_REMAINDER = f".[块米]{_DIGIT}{_ENDS_AMOUNT}|.米[五六七八九][{FIGURES}]"  # 三块五, 一米七五
@@ -38,9 +39,9 @@ _LONE_DIGIT = regex.compile(
 _IS_MEASURED = regex.compile(MEASURE)
 _IS_COUNTED = regex.compile(COUNTER)
 _HAS_UNIT = regex.compile(f"{UNIT}|[倍米吨克斤秒度岁升亩寸级]|块钱|个(?:百分点|小时|月|亿|点)|小时|分钟")
-_AFTER_AMOUNT = regex.compile(f"{_END}|[块元多的一{FOREIGN}{DIGITS}]|左右|{_TO}|{UNIT}")
+_SHOWS_AMOUNT = regex.compile(f"{_END}|[块元多的一{FOREIGN}{DIGITS}]|左右|{_TO}|{UNIT}")
 _AFTER_JUST_IN_CASE = regex.compile("(?<=[十百千]万一)")  # 两千|万一
-_AFTER_NO_MINUTE = regex.compile(f"{UNIT}|{COUNTER}|分钟|[块毛克米岁号码]")
+_SHOWS_NO_MINUTE = regex.compile(f"{UNIT}|{COUNTER}|分钟|[块毛克米岁号码]")
 _AT_END = regex.compile(_END)
 _AFTER_TIME_OF_DAY = regex.compile(f"(?<={TIME_OF_DAY})")
 _AFTER_SCORE = regex.compile(
@@ -49,7 +50,7 @@ _AFTER_SCORE = regex.compile(
 _AFTER_CODE_NAME = regex.compile(f"(?<=(?:[号码{FOREIGN}]|电话|热线|拨打?|房间)[是为]?)")
 _AFTER_PERCENTAGE = regex.compile(f"(?<=百分之[{NUMERALS}点]+{_TO})")
 _AFTER_LONE_DIGIT = regex.compile(f"(?<=(?<![{NUMERALS}第之]){_DIGIT}，)")  # 八、九点
-_AFTER_FIRST_HOUR = regex.compile(f"(?<=点[半钟]?{_TO})")  # 两点到五点|三个小时
+_AFTER_FIRST_HOUR = regex.compile(f"(?<={_HOUR_TO})")  # 两点到五点|三个小时
 _AFTER_POINTER = regex.compile("(?<=[第这那]|以[上下]|上述)")
 #: 快一点|五分钟就到, but not 高1.5倍.
 _A_BIT_MORE = regex.compile(f"(?<={COMPARED})一点(?:十|{_DIGIT}(?![{FIGURES}倍]|个百分点))")
@@ -112,7 +113,7 @@ def _cardinal(run: Run) -> str | None:
 
 def _may_end_sooner(run: Run) -> bool:
     """Whether a number's last digit may as well start the words after it, as in 三百|二手 and 二十|一共."""
-    if run.at_stop(_AFTER_AMOUNT):
+    if run.at_stop(_SHOWS_AMOUNT):
         return False
     if not is_clipped(run.spoken):
         return run.spoken.endswith("十一") and not run.at_stop(_IS_MEASURED) and _ends_in_word(run)
@@ -163,7 +164,7 @@ def _clock_time(run: Run) -> str | None:
     if run.at_start(_AFTER_TIME_OF_DAY):
         is_time = run.is_before("分") or not run.at_stop(_HAS_UNIT)
     elif "十" in minutes:  # but not 这一点十分重要
-        is_time = not any(map(run.at_start, (_AFTER_POINTER, _A_BIT_MORE))) and not run.at_stop(_AFTER_NO_MINUTE)
+        is_time = not any(map(run.at_start, (_AFTER_POINTER, _A_BIT_MORE))) and not run.at_stop(_SHOWS_NO_MINUTE)
         is_time &= run.spoken != "一点十" or run.is_before("分，", "分。")
     else:  # 12点05 is also a fair way to write a decimal that has no unit
         is_time = minute.startswith("0") and hour > 0 and not run.at_start(_AFTER_SCORE) and not run.at_stop(_HAS_UNIT)
