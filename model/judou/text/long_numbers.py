@@ -12,7 +12,8 @@ HESITATIONS = frozenset("呃嗯")
 REACH = 14  # tokens on each side, which is enough for a phone number
 _POINT = "[点點]"
 _SPELLED = f"(?:{FIGURE}|{POWER}|[两兩])"
-_MOBILE = f"(?<!{NUMERAL})(?!一九)[一幺][三四五六七八九]{FIGURE}"  # its first three digits of eleven
+MOBILE_START = f"[一幺][三四五六七八九]{FIGURE}"  # a mobile number's first three digits of eleven
+_MOBILE = f"(?<!{NUMERAL})(?!一九){MOBILE_START}"  # until it is complete, 一九 is more often a year
 
 # Each pattern matches at the place of the pause.
 _AFTER_NUMBER = f"(?<={_SPELLED}(?:{_POINT}|分之)?)(?<!(?:{COMPARED})一{_POINT})"

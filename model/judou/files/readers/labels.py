@@ -9,13 +9,14 @@ CLOCK = rf"(?:{_DROP_FRAME}|\d{{1,4}}(?:[:：]\d{{1,2}}){{1,2}}(?:[.,，:]\d{{1,
 ARROW = r"(?:[-–—]{1,3} ?(?:>|&gt;)|→)"
 _SECONDS = r"\d{1,6}(?:\.\d{1,9}s?|s)"
 _TIME = rf"(?:{CLOCK}|{_SECONDS})"
-DATE = r"\d{4}[-/.年]\d{1,2}[-/.月]\d{1,2}日?"
+_DATE = r"\d{4}[-/.年]\d{1,2}[-/.月]\d{1,2}日?"
+DATE_AND_TIME = rf"{_DATE}\s++(?:[上下]午\s*+)?(?>{CLOCK})"
 #: Nobody says a time of day like this.
 _EXACT_CLOCK = rf"(?:{_DROP_FRAME}|\d{{1,4}}:\d\d(?::\d\d(?:[.,:]\d{{1,9}})?|\.\d{{1,9}}))"
 _RANGE = rf"(?P<start>{_TIME})\s*(?:{ARROW}|[-–~,])\s*(?P<end>{_TIME})"
-_BRACKETED_TIME = rf"[\[(（【<]\s*(?:{_RANGE}|(?:{DATE} )?(?P<start>{_TIME}))\s*[\])）】>]"
+_BRACKETED_TIME = rf"[\[(（【<]\s*(?:{_RANGE}|(?:{_DATE} )?(?P<start>{_TIME}))\s*[\])）】>]"
 _BARE_RANGE = rf"(?={_EXACT_CLOCK}|{_TIME}\s*{ARROW}|\S{{1,60}}+(?: ?[-–~]? ?\S{{1,30}}+)?\s*+$){_RANGE}(?!\S)"
-_BARE_TIME = rf"(?:{DATE}\s+)?(?:(?P<start>{_EXACT_CLOCK})|(?P<start>{CLOCK})(?:\s?[AP]M)?(?=[\s:：]|$))"
+_BARE_TIME = rf"(?:{_DATE}\s+)?(?:(?P<start>{_EXACT_CLOCK})|(?P<start>{CLOCK})(?:\s?[AP]M)?(?=[\s:：]|$))"
 #: Subtitles and lyrics have these times, and their sentences run across lines.
 _CUE_TIME = rf"{_BRACKETED_TIME}|{_BARE_RANGE}|(?P<start>{CLOCK})\s*$"
 
@@ -41,7 +42,7 @@ _ZOOM_SENDER = (
 _QQ_SENDER = r"[^\t]{0,60}(?:\(\d{5,12}\)|<[\w.-]{1,60}@[\w.-]{1,60}>)\s*+$"
 _SENDER = rf"(?<=\d:\d\d:\d\d\s{{1,3}})(?P<speaker>{_ZOOM_SENDER}|{_QQ_SENDER})"
 _SPEAKER = rf"{_SENDER}|{NUMBERED_SPEAKER}|{_BRACKETED_NAME}|{_NAME}(?=\s?{_COLON})"
-_TIMED_SPEAKER = rf"{_NAME}(?=\s*{_BRACKETED_TIME}|\s+(?:{DATE}\s+)?(?:{_EXACT_CLOCK}|{CLOCK}\s*(?:[:：]|$)))"
+_TIMED_SPEAKER = rf"{_NAME}(?=\s*{_BRACKETED_TIME}|\s+(?:{_DATE}\s+)?(?:{_EXACT_CLOCK}|{CLOCK}\s*(?:[:：]|$)))"
 
 AUDIO_SUFFIX = r"\.(?i:wav|mp3|flac|m4a|ogg|opus|aac|pcm)"
 #: As in Kaldi's `text`. Before Chinese, any word with a digit may be an id. Elsewhere it must look like one.

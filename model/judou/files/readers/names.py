@@ -5,7 +5,7 @@ from collections import Counter
 import regex
 
 from judou.files.lines import Line
-from judou.files.readers.labels import ASIDE, CLOCK, DATE, NUMBERED_SPEAKER, SPEECH_WORD, read_label
+from judou.files.readers.labels import ASIDE, CLOCK, DATE_AND_TIME, NUMBERED_SPEAKER, SPEECH_WORD, read_label
 
 _SURE_PER_ODD = 3  # cues that open with a sure name, for each that opens with nothing like one
 _NAME_PART = r"(?:\p{Han}{1,4}+(?!\p{Han})|\p{Lu}[\p{Latin}.'’]{0,20}+|[a-z_]{0,20}+\d{1,12}+)"
@@ -25,7 +25,7 @@ _FULL_NAME = rf"(?<!\p{{Han}})(?:[{_SURNAMES}小老阿]|[欧歐][阳陽]) ?\p{{H
 #: Where one line is all the evidence, a Chinese name must show itself by a surname or a role.
 _NAME_SIGN = rf"\P{{Han}}*+$|.{{0,30}}?(?:{_ROLE}|{_FULL_NAME})"
 _TIME_AND_NAME = regex.compile(rf"\s*+{CLOCK}\s++(?={_NAME_SIGN}){_NAME}\s*+$")
-_DATED = regex.compile(rf"\s*+{DATE}\s++(?:[上下]午\s*+)?{CLOCK}")
+_DATED = regex.compile(rf"\s*+{DATE_AND_TIME}")
 #: In a chat, people call themselves anything.
 _DATE_AND_NICKNAME = regex.compile(rf"{_DATED.pattern}\s++[^:：，。？！\t]{{1,20}}+\s*+$")
 

@@ -7,7 +7,7 @@ import regex
 from judou.files.lines import Line
 from judou.files.readers.columns import TableRow, column_count, has_open_cell, table_rows, text_of
 from judou.files.readers.cues import Cue, documents_of
-from judou.files.readers.labels import CLOCK, Label, read_label
+from judou.files.readers.labels import DATE_AND_TIME, Label, read_label
 from judou.files.readers.markup import rows_in
 from judou.files.readers.names import names_speaker, split_names
 from judou.files.readers.speech import Document, lone_document
@@ -16,7 +16,7 @@ from judou.files.readers.tables import read_table
 _MAX_HEADER_LINES = 20
 _LENGTH = r"(?!\s+[A-Z]?[a-z])(?:[\d\s|A-Za-z]|小[时時]|分[钟鐘]?|秒)*+"  # and not a name, as in a chat
 #: Meeting tools open a transcript with its date and length: 2026年3月5日 上午 10:01|31分钟 8秒
-_DATE_LINE = rf"\d{{4}}[-/年]\d\d?[-/月]\d\d?日?\s+(?:[上下]午\s*)?(?>{CLOCK}){_LENGTH}$"
+_DATE_LINE = f"{DATE_AND_TIME}{_LENGTH}$"
 _HEADER = regex.compile(rf"\s*+(?:{_DATE_LINE}|(?:关键词|關鍵詞)[:：]\s*$)")
 _COUNTER = regex.compile(r"\s*+\d{1,6}\s*$")
 _NOT_SPEECH = regex.compile(

@@ -9,7 +9,7 @@ from judou.sentences.numbers.words import MEASURE, SET_PHRASE
 from judou.sentences.pending import PendingSentence
 from judou.sentences.reading import BREAKS, DIGITS, FOREIGN, PATH, Reading, nearby, words_at
 from judou.sentences.rewrites import Rewrite
-from judou.text.long_numbers import spans_hesitation
+from judou.text.long_numbers import MOBILE_START, spans_hesitation
 from judou.text.quantities import ESTIMATE
 
 _WEEKDAY = "(?<=星期|礼拜|周)[一二三四五六](?=[一二两三四五六七八九十]+点)"  # 周三|十点
@@ -23,7 +23,7 @@ _LEADS_NUMBER = regex.compile(f"[第这那每有近约前后共负]|零下|[{NUM
 #: No word has a claim on the numerals of a year (这不|二零二零年), an identity card or a metro line.
 _UNMISTAKABLE = regex.compile(f"(?:一九|二[零〇])[{FIGURES}]{{2}}年|[{FIGURES}]{{17}}叉|.号线(?!索)")
 #: A mobile phone's number and an identity card's are complete at their lengths.
-_COMPLETE_CODE = regex.compile(f"[一幺][三四五六七八九][{FIGURES}]{{9}}|[{FIGURES}]{{18}}")
+_COMPLETE_CODE = regex.compile(f"{MOBILE_START}[{FIGURES}]{{8}}|[{FIGURES}]{{18}}")
 #: Matches between the two digits of an estimate.
 _IN_ESTIMATE = regex.compile(f"(?<=(?={ESTIMATE}).)")
 _WRITTEN_PERCENTAGE = regex.compile(f"(?<![{NUMERALS}{DIGITS}])百分之{DIGITS}(?![{NUMERALS}几点{FOREIGN}到至])")
