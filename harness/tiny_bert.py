@@ -9,8 +9,8 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from harness.speech import SENTENCES
-from judou.model.folder import MANIFEST, REVIEWER, SHIPPED, open_folder
-from judou.model.reviewer.adapter import Adapter, Description, write_adapter
+from judou.model.folder import FORMAT, MANIFEST, REVIEWER, SHIPPED, open_folder
+from judou.model.reviewer.adapter import Adapter, Description, Exit, write_adapter
 from judou.model.reviewer.pretrained import PIECES, WEIGHTS, Base, checksum
 
 WIDTH, LAYERS, HEADS = 48, 2, 2
@@ -48,17 +48,21 @@ def write_bert(path: Path) -> Path:
     return path
 
 
-def write_reviewed(path: Path, bert: Path, name: str = "") -> Path:
+def write_reviewed(path: Path, bert: Path, name: str = "", *, exit_chance: float | None = None) -> Path:
     """The shipped DABLSTM, with a random adapter for the top layer of `bert`, which the folder calls `name`."""
     chance = np.random.default_rng(1)
     top = f"encoder.layer.{LAYERS - 1}"
     shapes = {"head.weight": (8, WIDTH), "head.bias": (8,), f"{top}.output.LayerNorm.bias": (WIDTH,)}
     for linear, (outputs, inputs) in _LINEAR.items():
         shapes |= {f"{top}.{linear}.a": (4, inputs), f"{top}.{linear}.b": (outputs, 4)}
+    if exit_chance is not None:
+        shapes |= {"exit.dense.weight": (16, WIDTH), "exit.dense.bias": (16,)}
+        shapes |= {"exit.head.weight": (8, 16), "exit.head.bias": (8,)}
     tensors = {name: chance.normal(0, 0.2, shape).astype(np.float32) for name, shape in shapes.items()}
     base = Base(name or str(bert), LAYERS, HEADS, {file: checksum(bert / file) for file in (PIECES, WEIGHTS)})
     shutil.copytree(SHIPPED, path)
-    write_adapter(path / REVIEWER, Adapter(Description(base, 0.75), tensors))
-    manifest = msgspec.structs.replace(open_folder().manifest, format=3, reviewed=True)
+    description = Description(base, 0.75, exit=None if exit_chance is None else Exit(LAYERS - 1, exit_chance))
+    write_adapter(path / REVIEWER, Adapter(description, tensors))
+    manifest = msgspec.structs.replace(open_folder().manifest, format=FORMAT, reviewed=True)
     (path / MANIFEST).write_bytes(msgspec.json.encode(manifest))
     return path

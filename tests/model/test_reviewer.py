@@ -25,6 +25,7 @@ from judou.model.reviewer.onnx import OnnxReviewer
 from judou.model.reviewer.pieces import Pieces
 from judou.options import Options
 
+EXIT_CHANCE = 0.9
 WINDOWS = [list(spoken(paragraph(n, 12))[:size]) for n, size in enumerate([1, 126, 7, 40, 40, 30, 31, 126, 2, 99])]
 
 
@@ -36,6 +37,17 @@ def bert(tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(bert):
     return write_reviewed(bert.parent / "model", bert)
+
+
+@pytest.fixture(scope="module")
+def with_exit(bert):
+    """About half of all tokens leave at it."""
+    return write_reviewed(bert.parent / "with-exit", bert, exit_chance=EXIT_CHANCE)
+
+
+@pytest.fixture(params=["model", "with_exit"])
+def either_model(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="module")
@@ -53,21 +65,50 @@ def reviewer_of(model, **options):
     return open_model(Options(model=str(model), **{"device": "cpu"} | options)).reviewer
 
 
-def test_fp32_is_transformers_bert_with_the_adapter_added(bert, model):
+def transformers_states(bert, tensors, ids):
+    """Transformers' own BERT with an adapter added, and its states before each layer and after the last."""
     import torch
     import transformers
 
-    reference, tensors = transformers.BertModel.from_pretrained(bert), adapter_of(open_folder(model)).tensors
+    reference = transformers.BertModel.from_pretrained(bert).requires_grad_(False)
     weights = reference.state_dict()
     for name, tensor in tensors.items():
         if name.endswith(".a"):
             weights[name[:-1] + "weight"] += torch.from_numpy(tensors[name[:-1] + "b"] @ tensor)
         elif "LayerNorm" in name:
             weights[name][:] = torch.from_numpy(tensor)
+    return [states[0, 1:-1] for states in reference(torch.tensor([ids]), output_hidden_states=True).hidden_states]
+
+
+def linear(states, tensors, name):
+    return np.asarray(states) @ tensors[f"{name}.weight"].T + tensors[f"{name}.bias"]
+
+
+def test_fp32_is_transformers_bert_with_the_adapter_added(bert, model):
+    tensors = adapter_of(open_folder(model)).tensors
     ids = [VOCABULARY.index(piece) for piece in ["[CLS]", *"大家好欢迎", "api", "[UNK]", "[SEP]"]]
-    states = reference(torch.tensor([ids])).last_hidden_state[0, 1:-1].detach().numpy()
     (logits,) = reviewer_of(model, precision="fp32").review([[*"大家好欢迎", "API", "龘"]])
-    np.testing.assert_allclose(logits, states @ tensors["head.weight"].T + tensors["head.bias"], atol=1e-4)
+    np.testing.assert_allclose(logits, linear(transformers_states(bert, tensors, ids)[-1], tensors, "head"), atol=1e-4)
+
+
+def test_tokens_that_leave_get_the_exits_logits_and_the_others_the_last_layers(bert, with_exit):
+    import torch
+
+    tensors, window = adapter_of(open_folder(with_exit)).tensors, WINDOWS[3]
+    _, halfway, last = transformers_states(bert, tensors, Pieces(VOCABULARY, {}).window(window))
+    widened = torch.nn.functional.gelu(torch.from_numpy(linear(halfway, tensors, "exit.dense")))
+    at_exit = linear(widened, tensors, "exit.head")
+    going_on = np.exp(at_exit[:, 0]) / np.exp(at_exit).sum(-1) < 1 - EXIT_CHANCE
+    assert 0.2 < going_on.mean() < 0.8
+    (logits,) = reviewer_of(with_exit, precision="fp32").review([window])
+    np.testing.assert_allclose(logits, np.where(going_on[:, None], linear(last, tensors, "head"), at_exit), atol=1e-4)
+
+
+@pytest.mark.parametrize("chance", [0.0, EXIT_CHANCE, 1.0])
+def test_int8_takes_the_exit_as_fp32_does_even_if_all_or_none_leave(bert, cache, tmp_path, chance):
+    model = write_reviewed(tmp_path / "model", bert, exit_chance=chance)
+    fast, exact = (np.concatenate(reviewer_of(model, precision=p).review(WINDOWS)) for p in ("fast", "fp32"))
+    assert (np.abs(fast - exact).mean(-1) < 0.15 * exact.std()).mean() > 0.95
 
 
 def test_int8_is_close_to_fp32(model, cache):
@@ -83,16 +124,17 @@ def test_no_two_products_can_saturate_avx2s_sixteen_bit_sum(model, cache):
 
 
 @pytest.mark.parametrize("options", [{}, {"threads": 2}, {"precision": "fp32"}], ids=str)
-def test_a_window_gives_the_same_bits_in_any_company(model, cache, options):
-    reviewer = reviewer_of(model, **options)
+def test_a_window_gives_the_same_bits_in_any_company(either_model, cache, options):
+    reviewer = reviewer_of(either_model, **options)
     for window, together in zip(WINDOWS, reviewer.review(WINDOWS), strict=True):
         np.testing.assert_array_equal(reviewer.review([window])[0], together)
     assert reviewer.review([]) == []
 
 
-def test_cudas_padded_batches_change_nothing(model):
-    reviewer = reviewer_of(model, precision="fp32")
+def test_cudas_padded_batches_change_nothing(either_model, monkeypatch):
+    reviewer = reviewer_of(either_model, precision="fp32")
     plain = reviewer.review(WINDOWS)
+    monkeypatch.setattr("torch.Tensor.is_cuda", True)
     reviewer.rows, reviewer.length_step = 3, 32
     np.testing.assert_allclose(np.concatenate(reviewer.review(WINDOWS)), np.concatenate(plain), atol=1e-4)
 

@@ -67,8 +67,9 @@ def test_a_teacher_of_format_2(precision):
 
 
 @pytest.mark.parametrize("precision", ["fast", "fp32"])
-def test_a_reviewed_model_of_format_3(precision, tmp_path, monkeypatch):
-    """Its DABLSTM is model-1, and only its adapter was taught the ！."""
+@pytest.mark.parametrize("name", ["model-3", "model-4"])
+def test_a_reviewed_model_of_format_3_or_4(name, precision, tmp_path, monkeypatch):
+    """Its DABLSTM is model-1, and only its adapter was taught the ！. That of format 4 has an exit."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    punctuator = Punctuator(HERE / "model-3", bert=str(HERE / "model-3-bert"), device="cpu", precision=precision)
+    punctuator = Punctuator(HERE / name, bert=str(HERE / "model-3-bert"), device="cpu", precision=precision)
     assert punctuator.punctuate("好的我马上帮您查一下你们还有别的问题吗").startswith("好的，我马上帮您查一下！你们")

@@ -124,6 +124,33 @@ def test_fine_tuning_goes_on_from_both_models_and_keeps_frozen_layers(toy, caplo
     assert caplog.text.count("general speech, core F1") == 2
 
 
+@pytest.mark.parametrize("bf16", [False, True])
+def test_an_adapter_is_given_an_exit_that_keeps_the_marks_and_most_tokens_take(toy, teacher, bf16):
+    recipe = revised(read_recipe(toy / "toy.toml", Recipe()), teacher={"exit_layers": 1, "max_steps": 150})
+    prepared = prepare(recipe, toy / "text.txt", toy / "exit.safetensors")
+    learner = AdapterLearner(adapter_of(open_folder(teacher)), recipe.teacher, prepared.vocabulary, "", "cpu")
+    run = Run(learner, recipe.teacher, prepared, "cpu")
+    run.bf16 = bf16
+    while run.progress < 1:
+        run.step()
+    batch = Batches(prepared, revised(recipe, teacher={"batch_tokens": 4096}).teacher, prepared.vocabulary).draw(999)
+    final, at_exit = np.split(learner(batch).detach().numpy(), 2, -1)
+    left, wanted = (final == at_exit).all(-1), batch.labels[..., 0]
+    assert left.mean() > 0.5 and left[wanted > 0].mean() < 0.05
+    assert (final.argmax(-1) == wanted)[wanted > 0].mean() > 0.7
+
+
+def test_a_folder_with_an_exit_is_of_format_4_and_fine_tuning_keeps_it(toy, teacher, capsys):
+    for name, layers in {"exit": 1, "too-late": 2, "no-exit": 0}.items():
+        (toy / f"{name}.toml").write_text(f'extends = "toy.toml"\n[teacher]\nmax_steps = 2\nexit_layers = {layers}')
+    assert train(toy, "exit", "--teacher", "--from", teacher, recipe="exit.toml") == 0
+    assert train(toy, "after-exit", "--teacher", "--from", toy / "exit", recipe="no-exit.toml") == 0
+    folder = open_folder(toy / "after-exit")
+    assert folder.manifest.format == 4 and adapter_of(folder).description.exit.layers == 1
+    assert train(toy, "too-late", "--teacher", recipe="too-late.toml") == 1
+    assert "teacher.exit_layers must be less than" in capsys.readouterr().err
+
+
 def test_calibration_mends_an_adapter_that_places_too_few_marks(teacher):
     folder = open_folder(teacher)
     adapter = adapter_of(folder)

@@ -13,8 +13,8 @@ from judou.errors import JudouError
 from judou.model.shape import STREAMING, Design, Shape
 from judou.model.vocabulary import Vocabulary
 
-#: Format 2 adds `design`, `bert` and `hanlp`, and 3 adds `reviewed`.
-FORMAT = 3
+#: Format 2 adds `design`, `bert` and `hanlp`, 3 adds `reviewed`, and 4 an exit in the reviewer's adapter.
+FORMAT = 4
 ACCURATE = "accurate"  # the name of the shipped model with its reviewer
 SHIPPED = Path(__file__).parents[1] / "weights"
 MANIFEST = "model.json"
@@ -43,13 +43,6 @@ class Manifest(Versioned, omit_defaults=True):
     def streams(self) -> bool:
         """Whether the model runs from caches. The others rerun their window."""
         return self.design == STREAMING and not self.bert
-
-    @property
-    def oldest_format(self) -> int:
-        """Of those that can hold the model, so that older releases read all that they can."""
-        if self.reviewed:
-            return 3
-        return 1 if self.streams else 2
 
 
 class TokenList(msgspec.Struct, omit_defaults=True):

@@ -84,10 +84,16 @@ def _unfinish(path: Path) -> None:
 def _finish(path: Path, manifest: folder.Manifest, recipe: Recipe, adapter: Adapter | None) -> None:
     if adapter:
         write_adapter(path / folder.REVIEWER, adapter)
-    manifest = msgspec.structs.replace(manifest, reviewed=bool(adapter))
-    manifest.format = manifest.oldest_format
+    manifest = msgspec.structs.replace(manifest, reviewed=bool(adapter), format=_oldest_format(manifest, adapter))
     (path / folder.RECIPE).write_bytes(msgspec.toml.encode(recipe))
     (path / folder.MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+
+
+def _oldest_format(manifest: folder.Manifest, adapter: Adapter | None) -> int:
+    """Of those that can hold the model, so that older releases read all that they can."""
+    if adapter:
+        return 4 if adapter.description.exit else 3
+    return 1 if manifest.streams else 2
 
 
 def remove_files(path: Path, *names: str) -> None:

@@ -77,6 +77,7 @@ class Teacher(Schedule, frozen=True):
     pretrained: str = "google-bert/bert-base-chinese"  # on the Hugging Face hub, or a folder
     frozen_layers: Count = 4
     rank: Size = 32
+    exit_layers: Count = 0  # after so many, an adapter that has no exit is given one; 0 gives none
     share: Share = 0.0  # of the DABLSTM's marks that it learns from the BERT
     minutes: Positive = 50.0
     max_passes: Annotated[float, msgspec.Meta(ge=0)] = 3

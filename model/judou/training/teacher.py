@@ -8,10 +8,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn import functional
 
 from judou.errors import JudouError
-from judou.model.reviewer.adapter import HEAD_BIAS, HEAD_WEIGHT, Adapter, Description
+from judou.model.reviewer.adapter import EXIT_DENSE, EXIT_HEAD, HEAD, Adapter, Description, Exit
 from judou.model.reviewer.encoder import Encoder
 from judou.model.reviewer.pieces import Pieces
 from judou.model.reviewer.pretrained import EPSILON, PIECES, WEIGHTS, Base, Weights, checksum, fetch, read_base
@@ -24,6 +23,7 @@ from judou.training.recipe import Schedule, Source, Teacher
 
 _POSITIONS = 512  # more than any window
 _NEW_WEIGHT = 0.65  # of a new adapter's log-chances, until calibration finds a better one
+_EXIT_CHANCE, _EXIT_WIDTH = 0.03, 256  # of a new exit
 #: What each class of token is shown to a BERT as.
 _EXAMPLES = dict(zip(CLASSES, ("", "*", "", "app", "a1", "3.5", "3", "20", "300", "2015", "10000"), strict=True))
 _EXAMPLES[SILENCE] = "。"  # which no text holds as a token
@@ -80,11 +80,16 @@ class PieceReader:
         self._ends = pieces.opening, pieces.closing
         self._piece_of = np.array([pieces.first_piece(_EXAMPLES.get(token, token)) for token in vocabulary.tokens])
 
-    def states(self, encoder: Encoder, ids: NDArray[np.int64], device: torch.device | str) -> Tensor:
-        """The last states [token, window, feature] for ids [token, window]."""
+    def pieces(self, ids: NDArray[np.int64], device: torch.device | str) -> Tensor:
+        """What the BERT reads [window, piece] for ids [token, window]."""
         pieces = np.pad(self._piece_of[ids.T], ((0, 0), (1, 1)))
         pieces[:, [0, -1]] = self._ends
-        return encoder(torch.from_numpy(pieces).to(device))[:, 1:-1].transpose(0, 1)
+        return torch.from_numpy(pieces).to(device)
+
+
+def by_token(logits: Tensor) -> Tensor:
+    """From a BERT's [window, piece, mark] to a batch's [token, window, mark]."""
+    return logits[:, 1:-1].transpose(0, 1)
 
 
 class AdapterLearner(Trainable):
@@ -95,10 +100,10 @@ class AdapterLearner(Trainable):
     def __init__(
         self, start: Adapter, schedule: Teacher, vocabulary: Vocabulary, base_folder: str, device: str
     ) -> None:
-        self._start, base = start, start.description.base
-        listed, fixed = read_base(base, base_folder)
+        self._start, self._description = start, _with_exit(start.description, schedule.exit_layers)
+        listed, fixed = read_base(self._description.base, base_folder)
         super().__init__(vocabulary, fixed["embeddings.LayerNorm.bias"].size)
-        learning = _first_values(fixed, schedule, base.layers)
+        learning = _first_values(fixed, schedule, self._description)
         learning.update({name: start.tensors[name] for name in learning.keys() & start.tensors.keys()})
         frozen = {name: tensor for name, tensor in start.tensors.items() if name not in learning}
         Adapter(start.description, frozen).merge_into(fixed)
@@ -113,13 +118,19 @@ class AdapterLearner(Trainable):
         return f"{self._start.encoder_digest()} {sum(parameter.numel() for parameter in self.network)}"
 
     def forward(self, batch: Batch, dropout: float = 0.0) -> Tensor:
-        encoder = Encoder(self._start.description.base, self._fixed | dict(zip(self._names, self.network, strict=True)))
-        states = self._reader.states(encoder, batch.ids, self.styles.device)
-        return encoder.linear(functional.dropout(states, dropout) + self.style_vectors(batch), "head")
+        """Where there is an exit, its logits follow the final ones."""
+        encoder = Encoder(self._description, self._fixed | dict(zip(self._names, self.network, strict=True)))
+        pieces = self._reader.pieces(batch.ids, self.styles.device)
+        reading = encoder(pieces, style=self.style_vectors(batch)[:, None], dropout=dropout)
+        return by_token(torch.cat([logits for logits in reading if logits is not None], -1))
+
+    def loss(self, logits: Tensor, batch: Batch, taught: Tensor | None = None) -> Tensor:
+        heads = torch.split(logits, len(MARKS), -1)
+        return torch.stack([Trainable.loss(self, head, batch, taught) for head in heads]).sum()
 
     def optimisers(self, schedule: Schedule) -> list[torch.optim.Optimizer]:
         hidden = dict(zip(self._names, self.network, strict=True))
-        head = [hidden.pop(name) for name in (HEAD_WEIGHT, HEAD_BIAS)]
+        head = [hidden.pop(name) for name in self._names if not name.startswith("encoder.")]
         return dense_optimisers(schedule, list(hidden.values()), head, [self.styles])
 
     def adapter(self, trained: dict[str, float]) -> Adapter:
@@ -128,15 +139,28 @@ class AdapterLearner(Trainable):
         for name, parameter in zip(self._names, self.network, strict=True):
             precision = np.float16 if name.endswith((".a", ".b")) else np.float32
             tensors[name] = parameter.detach().cpu().numpy().astype(precision)
-        return Adapter(msgspec.structs.replace(self._start.description, trained=trained), tensors)
+        return Adapter(msgspec.structs.replace(self._description, trained=trained), tensors)
 
 
-def _first_values(base: Weights, schedule: Teacher, layers: int) -> Weights:
-    """A new head, and for each layer that is not frozen, its LayerNorms and factors whose product is zero."""
+def _with_exit(description: Description, layers: int) -> Description:
+    if description.exit or not layers:
+        return description
+    if layers >= description.base.layers:
+        raise JudouError(f"teacher.exit_layers must be less than the BERT's {description.base.layers} layers")
+    return msgspec.structs.replace(description, exit=Exit(layers, _EXIT_CHANCE))
+
+
+def _first_values(base: Weights, schedule: Teacher, description: Description) -> Weights:
+    """New heads, and for each layer that is not frozen, its LayerNorms and factors whose product is zero."""
     chance = np.random.default_rng(schedule.seed)
     width = base["embeddings.LayerNorm.bias"].size
-    values: Weights = {HEAD_WEIGHT: chance.normal(0, 0.02, (len(MARKS), width)), HEAD_BIAS: np.zeros(len(MARKS))}
-    learning = tuple(f"encoder.layer.{layer}." for layer in range(schedule.frozen_layers, layers))
+    heads = {HEAD: (len(MARKS), width)}
+    if description.exit:
+        heads |= {EXIT_DENSE: (_EXIT_WIDTH, width), EXIT_HEAD: (len(MARKS), _EXIT_WIDTH)}
+    values: Weights = {}
+    for name, shape in heads.items():
+        values |= {f"{name}.weight": chance.normal(0, 0.02, shape), f"{name}.bias": np.zeros(shape[0])}
+    learning = tuple(f"encoder.layer.{layer}." for layer in range(schedule.frozen_layers, description.base.layers))
     for name in sorted(name for name in base if name.startswith(learning)):
         if "LayerNorm" in name:
             values[name] = base[name]

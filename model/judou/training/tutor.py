@@ -12,7 +12,7 @@ from judou.text.labels import MARKS
 from judou.training.batches import Batch
 from judou.training.prepare import Prepared
 from judou.training.recipe import Teacher
-from judou.training.teacher import PieceReader
+from judou.training.teacher import PieceReader, by_token
 
 
 class Tutor:
@@ -27,10 +27,10 @@ class Tutor:
         self._berts: list[tuple[list[int], PieceReader, Encoder]] = []
         dtype = torch.float16 if device == "cuda" else torch.float32
         for name, adapter in adapters.items():
-            base = adapter.description.base
-            listed, weights = read_base(base, "" if name else base_folder)
+            listed, weights = read_base(adapter.description.base, "" if name else base_folder)
             adapter.merge_into(weights)
-            encoder = Encoder(base, {key: torch.from_numpy(array).to(device, dtype) for key, array in weights.items()})
+            tensors = {key: torch.from_numpy(array).to(device, dtype) for key, array in weights.items()}
+            encoder = Encoder(adapter.description, tensors)
             sources = [number for number, source in enumerate(prepared.sources) if source.taught_by == name]
             self._berts.append((sources, PieceReader(listed, prepared.vocabulary), encoder))
 
@@ -46,6 +46,6 @@ class Tutor:
             own = np.flatnonzero(np.isin(batch.sources, sources))
             if own.size:
                 windows = torch.from_numpy(own).to(self._device)
-                logits = encoder.linear(reader.states(encoder, batch.ids[:, own], self._device), "head")
+                logits = by_token(encoder(reader.pieces(batch.ids[:, own], self._device)).logits)
                 chances[:, windows] = chances[:, windows].lerp(logits.float().softmax(-1), self._schedule.share)
         return chances

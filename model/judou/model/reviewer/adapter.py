@@ -13,16 +13,26 @@ from safetensors.numpy import load_file, save
 
 from judou.errors import JudouError
 from judou.model.reviewer.pretrained import Base, Weights
+from judou.model.shape import Size
 
 DESCRIPTION = "reviewer.json"
 TENSORS = "adapter.safetensors"
-HEAD_WEIGHT, HEAD_BIAS = "head.weight", "head.bias"
+HEAD, EXIT_DENSE, EXIT_HEAD = "head", "exit.dense", "exit.head"  # linear layers that the base lacks
+HEAD_WEIGHT, HEAD_BIAS = f"{HEAD}.weight", f"{HEAD}.bias"
+
+
+class Exit(msgspec.Struct, frozen=True):
+    """Most tokens plainly take no mark. A small head finds them halfway up, and the upper layers pass over them."""
+
+    layers: Size  # that every token passes
+    chance: Annotated[float, msgspec.Meta(ge=0, le=1)]  # of any mark, above which a token goes on
 
 
 class Description(msgspec.Struct, frozen=True, omit_defaults=True):
     base: Base
     weight: Annotated[float, msgspec.Meta(ge=0, le=1)]  # of the BERT's log-chances, against the DABLSTM's
     trained: dict[str, float] = {}  # for people to read: steps, tokens and seconds
+    exit: Exit | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,8 @@ class Adapter:
         """Changes with anything that the merged encoder depends on, and so not with the head."""
         base = self.description.base
         digest = hashlib.sha256(msgspec.json.encode([base.checksums, base.layers, base.heads], order="sorted"))
+        if self.description.exit:
+            digest.update(msgspec.json.encode(self.description.exit))
         for name in sorted(self.tensors.keys() - {HEAD_WEIGHT, HEAD_BIAS}):
             digest.update(name.encode() + self.tensors[name].tobytes())
         return digest.hexdigest()

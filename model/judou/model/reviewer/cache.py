@@ -39,7 +39,7 @@ def _build(path: Path, adapter: Adapter, base_folder: str) -> None:
 
     pieces, weights = read_base(adapter.description.base, base_folder)
     adapter.merge_into(weights)
-    graph = encoder_graph(adapter.description.base, weights)
+    graph = encoder_graph(adapter.description, weights)
     graph.metadata_props.add(key=PIECES_KEY, value="\n".join(pieces))
     partial = path.with_suffix(".partial")
     with partial.open("wb") as file:

@@ -5,44 +5,64 @@ their own scale, integer products are exact, and attention runs window by window
 bit for bit, in any company.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 from tqdm import tqdm
 
-from judou.model.reviewer.pretrained import EPSILON, Base, Weights
+from judou.model.reviewer.adapter import EXIT_DENSE, EXIT_HEAD, Description
+from judou.model.reviewer.pretrained import EPSILON, Weights
+from judou.text.labels import NONE
 
 _WEIGHT_RANGE = 63  # 7 bits, because AVX2 saturates on sums of full 8-bit products
 _STEP, _ZERO = np.float32(1 / 127), np.uint8(128)  # of an activation between -1 and 1
-_FEATURES = np.array([1])  # the axis
+_TOKENS, _FEATURES = np.array([0]), np.array([1])  # the axes
 _ORT = "com.microsoft"
 
 
-def encoder_graph(base: Base, weights: Weights) -> ModelProto:
+def encoder_graph(description: Description, weights: Weights) -> ModelProto:
     """From `ids` and `places` [token], and `lengths` [window], to the last states [token, feature].
 
+    With an exit, it also gives the logits there [token, mark], and which tokens went on [token].
     It takes each matrix out of `weights` as it goes, which keeps the peak of memory down.
     """
-    graph = _Graph(weights)
+    graph, left = _Graph(weights, description.base.heads), None
     x = graph.embeddings()
-    for layer in tqdm(range(base.layers), "preparing the BERT, once", unit="layer", disable=None, leave=False):
-        x = graph.layer(x, f"encoder.layer.{layer}", base.heads)
+    for layer in tqdm(
+        range(description.base.layers), "preparing the BERT, once", unit="layer", disable=None, leave=False
+    ):
+        if description.exit and layer == description.exit.layers:
+            left = graph.exit(x, description.exit.chance)
+        name = f"encoder.layer.{layer}"
+        x = graph.upper_layer(x, name, left) if left else graph.whole_layer(x, name)
+    outputs = [_floats(x)]
+    if left:
+        outputs += [_floats(left.logits), helper.make_tensor_value_info(left.going_on, TensorProto.BOOL, None)]
     sizes = {"ids": "tokens", "places": "tokens", "lengths": "windows"}
     inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [size]) for name, size in sizes.items()]
     return helper.make_model(
-        helper.make_graph(graph.nodes, "encoder", inputs, [_floats(x)], graph.constants),
+        helper.make_graph(graph.nodes, "encoder", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(_ORT, 1)],
         ir_version=10,
     )
 
 
+class _Exit(NamedTuple):
+    """The names of an exit's results."""
+
+    logits: str
+    going_on: str  # [token]
+    rows: str  # of the tokens that go on
+    counts: str  # of those in each window
+
+
 class _Graph:
     """Each method adds nodes, and returns the name of their result."""
 
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
+    def __init__(self, weights: Weights, heads: int) -> None:
+        self._weights, self._heads = weights, heads
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -54,23 +74,57 @@ class _Graph:
         x = self._node("Add", x, self._node("Gather", places + types[0], "places"))
         return self._normalise(x, "embeddings")
 
-    def layer(self, x: str, name: str, heads: int) -> str:
-        projected = self._linear(x, *(f"{name}.attention.self.{part}" for part in ("query", "key", "value")))
-        x = self._add_to(x, self._attend(projected, heads), f"{name}.attention.output")
-        widened = self._node("Gelu", self._linear(x, f"{name}.intermediate.dense"), domain=_ORT)
-        return self._add_to(x, widened, f"{name}.output")
+    def whole_layer(self, x: str, name: str) -> str:
+        queries = self._linear(x, f"{name}.attention.self.query")
+        return self._feed(x, self._attend(queries, "lengths", x, name), name)
 
-    def _attend(self, projected: str, heads: int) -> str:
-        first_axis = self._constant(np.array([0]))
+    def exit(self, x: str, chance: float) -> _Exit:
+        logits = self._linear(self._gelu(self._linear(x, EXIT_DENSE)), EXIT_HEAD)
+        unmarked = self._node("Gather", self._node("Softmax", logits), np.int64(NONE), axis=1)
+        going_on = self._node("Less", unmarked, np.float32(1 - chance))
+        rows = self._node("Transpose", self._node("NonZero", going_on))
+        ones = self._node("Cast", going_on, to=TensorProto.INT64)
+        count = [helper.make_node("ReduceSum", ["ones"], ["count"])]
+        counts = self._by_window(count, TensorProto.INT64, ones=self._node("SplitToSequence", ones, "lengths"))
+        return _Exit(logits, going_on, rows, counts)
+
+    def upper_layer(self, x: str, name: str, left: _Exit) -> str:
+        """The tokens that have left keep their states, and the others still attend to them."""
+        own = self._node("GatherND", x, left.rows)
+        attended = self._attend(self._linear(own, f"{name}.attention.self.query"), left.counts, x, name)
+        return self._node("ScatterND", x, left.rows, self._feed(own, attended, name))
+
+    def _attend(self, queries: str, counts: str, x: str, name: str) -> str:
+        """`counts` are those of each window's queries."""
+        keys_and_values = self._linear(x, f"{name}.attention.self.key", f"{name}.attention.self.value")
+        tokens = self._constant(_TOKENS)
         steps = [
-            helper.make_node("Unsqueeze", ["window", first_axis], ["batch"]),
-            helper.make_node("Split", ["batch"], ["query", "key", "value"], axis=2, num_outputs=3),
-            helper.make_node("MultiHeadAttention", ["query", "key", "value"], ["mixed"], domain=_ORT, num_heads=heads),
-            helper.make_node("Squeeze", ["mixed", first_axis], ["attended"]),
+            helper.make_node("Unsqueeze", ["asking", tokens], ["query"]),
+            helper.make_node("Unsqueeze", ["window", tokens], ["batch"]),
+            helper.make_node("Split", ["batch"], ["key", "value"], axis=2, num_outputs=2),
+            helper.make_node(
+                "MultiHeadAttention", ["query", "key", "value"], ["mixed"], domain=_ORT, num_heads=self._heads
+            ),
+            helper.make_node("Squeeze", ["mixed", tokens], ["attended"]),
         ]
-        body = helper.make_graph(steps, "attention", [_floats("window")], [_floats("attended")])
-        windows = self._node("SplitToSequence", projected, "lengths")
-        return self._node("ConcatFromSequence", self._node("SequenceMap", windows, body=body), axis=0)
+        asking = self._node("SplitToSequence", queries, counts)
+        window = self._node("SplitToSequence", keys_and_values, "lengths")
+        return self._by_window(steps, TensorProto.FLOAT, asking=asking, window=window)
+
+    def _by_window(self, steps: list[NodeProto], kind: int, **sequences: str) -> str:
+        """Run `steps`, which take inputs of the sequences' names, on each window, and lay the results end to end."""
+        inputs = [helper.make_tensor_value_info(name, kind, None) for name in sequences]
+        output = helper.make_tensor_value_info(steps[-1].output[0], kind, None)
+        body = helper.make_graph(steps, "window", inputs, [output])
+        return self._node("ConcatFromSequence", self._node("SequenceMap", *sequences.values(), body=body), axis=0)
+
+    def _feed(self, x: str, attended: str, name: str) -> str:
+        """The rest of a layer, which takes each token by itself."""
+        x = self._add_to(x, attended, f"{name}.attention.output")
+        return self._add_to(x, self._gelu(self._linear(x, f"{name}.intermediate.dense")), f"{name}.output")
+
+    def _gelu(self, x: str) -> str:
+        return self._node("Gelu", x, domain=_ORT)
 
     def _add_to(self, residual: str, x: str, name: str) -> str:
         return self._normalise(self._node("Add", residual, self._linear(x, f"{name}.dense")), name)

@@ -1,6 +1,7 @@
 """The reviewer on a CPU: ONNX Runtime, in int8."""
 
 from collections.abc import Iterator, Mapping
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,13 +31,19 @@ class OnnxReviewer(Reviewer):
         self._pieces = Pieces(pieces.split("\n"), aliases)
 
     def review(self, windows: list[list[str]]) -> list[NDArray[np.float32]]:
-        logits = []
-        for batch in _batches(map(self._pieces.window, windows)):
-            lengths = np.array([len(ids) for ids in batch])
-            places = np.concatenate([np.arange(length) for length in lengths])
-            (states,) = self._session.run(None, {"ids": np.concatenate(batch), "places": places, "lengths": lengths})
-            logits += [self._adapter.mark_logits(own[1:-1]) for own in np.split(states, lengths.cumsum()[:-1])]
-        return logits
+        return [logits for batch in _batches(map(self._pieces.window, windows)) for logits in self._run(batch)]
+
+    def _run(self, batch: list[list[int]]) -> Iterator[NDArray[np.float32]]:
+        lengths = np.array([len(ids) for ids in batch])
+        places = np.concatenate([np.arange(length) for length in lengths])
+        states, *of_exit = self._session.run(None, {"ids": np.concatenate(batch), "places": places, "lengths": lengths})
+        for start, stop in pairwise(accumulate(map(len, batch), initial=0)):
+            tokens = slice(start + 1, stop - 1)
+            logits = self._adapter.mark_logits(states[tokens])
+            if of_exit:
+                at_exit, going_on = of_exit
+                logits = np.where(going_on[tokens, None], logits, at_exit[tokens])
+            yield logits
 
 
 def _batches(windows: Iterator[list[int]]) -> Iterator[list[list[int]]]:

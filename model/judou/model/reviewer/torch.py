@@ -32,7 +32,7 @@ class TorchReviewer(Reviewer):
         adapter.merge_into(weights)
         dtype = working_type(device, options)
         tensors = {name: torch.from_numpy(array).to(device, dtype) for name, array in weights.items()}
-        self._pieces, self._encoder = Pieces(pieces, aliases), Encoder(adapter.description.base, tensors)
+        self._pieces, self._encoder = Pieces(pieces, aliases), Encoder(adapter.description, tensors)
 
     def review(self, windows: list[list[str]]) -> list[NDArray[np.float32]]:
         ids = [self._pieces.window(window) for window in windows]
@@ -51,6 +51,6 @@ class TorchReviewer(Reviewer):
         for row, window in enumerate(windows):
             ids[row, : len(window)] = window
             real[row, len(window) :] = False
-        states = self._encoder(*(torch.from_numpy(array).to(self._device) for array in (ids, real)))
-        logits = self._encoder.linear(states, "head").float().cpu().numpy()
+        reading = self._encoder(*(torch.from_numpy(array).to(self._device) for array in (ids, real)))
+        logits = reading.logits.float().cpu().numpy()
         return [logits[row, 1 : len(window) - 1] for row, window in enumerate(windows)]
