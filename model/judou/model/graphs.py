@@ -1,15 +1,18 @@
 """Open a model folder's ONNX graphs."""
 
+import os
 from pathlib import Path
 from typing import Any
-
-import onnxruntime
 
 from judou.errors import JudouError
 from judou.model.folder import GRAPH, ModelFolder
 
 
 def open_session(path: Path, threads: int) -> Any:
+    # Unless this is set before its import, it reports to Microsoft, from a thread that also hangs a forked child.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = threads
     settings.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen
