@@ -69,3 +69,10 @@ def test_a_pause_moves_the_mark(punctuator):
 @pytest.mark.parametrize("pause_ms", [300, 900, 1500])
 def test_a_hesitation_inside_a_phrase_forces_no_mark(punctuator, pause_ms):
     assert "的钥匙" in with_pause(punctuator, "请帮我拿一下桌子上的", "钥匙", pause_ms)
+
+
+def test_a_sign_keeps_its_own_word_and_time():
+    said = words(("up", 0, 200), ("$20", 300, 600), ("or", 700, 800), ("5", 900, 1000), ("%", 1100, 1400))
+    session = scripted().session()
+    (sentence,) = session.feed("up $20 or 5%", words=said) + session.end()
+    assert sentence.words == [Word(**word) for word in said] and sentence.end_ms == 1400

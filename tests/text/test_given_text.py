@@ -4,6 +4,7 @@ import pytest
 
 from harness.scripted import ChanceBackend, WildBackend, scripted, texts
 from judou import Punctuator
+from judou.text.render import join_sentences
 
 BARE = "我到了你呢" * 14
 
@@ -39,6 +40,9 @@ def wild(text, seed):
         *[
             "139 0000 1111",
             "c p u",
+            "SF 1234 5678",
+            "三w点a点com",
+            "li艾特qq点com",
             "こんにちは",
             "お願いします",
             "반갑습니다 여러분",
@@ -69,9 +73,42 @@ def test_an_aside_follows_its_word_and_an_items_number_leads_its_text():
     assert all("(1)开" in wild("(1)开门", seed) for seed in range(8))
 
 
-def test_an_abbreviation_ends_no_sentence():
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Ask Dr. Wu.", "She knows."],
+        ["We met at 5 p.m., then left."],
+        ["It is No. 1 here.", "No.", "we think not."],
+        ["Acme Inc. is big.", "Ask Acme Inc.", "They know."],
+        ["1. 打开设置。", "2. 点击账户。"],
+        ["好的，谢谢。😊", "下次见！👍🏽🎉"],
+        ["Thanks. 😊", "See you."],
+    ],
+)
+def test_given_sentences_are_parted_neither_at_an_abbreviation_or_an_items_number_nor_before_an_emoji(sentences):
     session = scripted().session()
-    assert texts(session.feed("Ask Dr. Wu. She knows.") + session.end()) == ["Ask Dr. Wu.", "She knows."]
+    assert texts(session.feed(join_sentences(sentences)) + session.end()) == sentences
+
+
+def test_a_sentence_does_not_end_on_the_comma_after_an_abbreviation():
+    assert scripted().punctuate("At 5 p.m.,") == "At 5 p.m."
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("好，涨3—5倍", "好涨3—5倍。"),
+        ("比分，是3：1", "比分是3：1。"),
+        ("9:00—17:00开放", "9:00—17:00开放。"),
+        ("北京—上海——高铁", "北京—上海高铁。"),
+        ("use tools, e.g., Kafka", "use tools e.g. Kafka."),
+        ("他今年三十。五个人", "他今年三十，五个人。"),
+        ("幺三八，二六七八", "幺三八二六七八。"),
+        ("到了，😊你呢", "到了😊。你呢。"),
+    ],
+)
+def test_redo_keeps_marks_that_are_spelling_and_joins_no_two_numbers(text, expected):
+    assert scripted(existing_marks="redo").punctuate(text) == expected
 
 
 def test_a_long_bare_stretch_in_punctuated_text_gets_marks():

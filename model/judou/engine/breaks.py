@@ -128,7 +128,8 @@ def _holds_on(transcript: Transcript, index: int) -> bool:
     """A given mark may be part of something, as in 《你好！李焕英》 or Dr. Li."""
     if transcript.bars and transcript.bars[index] == ENCLOSED:
         return True
-    return index + 1 < len(transcript.tokens) and not may_part(transcript.tokens[index], transcript.gaps[index + 1])
+    tokens = transcript.tokens
+    return index + 1 < len(tokens) and not may_part(tokens[index], transcript.gaps[index + 1], tokens[index + 1])
 
 
 def _may_open(transcript: Transcript, index: int, guard: Guard) -> bool:

@@ -1,6 +1,7 @@
 """A session's unpublished text. Only this module edits its parallel lists."""
 
 import copy
+from bisect import insort
 from typing import Any
 
 import msgspec
@@ -16,9 +17,11 @@ from judou.text.gaps import (
     has_mark,
     join_gaps,
     opening_part,
-    split_at_marks,
     without_marks,
+    without_punctuation,
 )
+from judou.text.long_numbers import spans_pause
+from judou.text.quantities import is_numeral
 from judou.text.render import quoted_after
 from judou.text.tokens import EMOJI, Tokenized, tokenize
 
@@ -87,10 +90,17 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
     def _drop_marks_from(self, start: int) -> None:
         """The trailing gap waits, since the next segment may make 3. into 3.85."""
         for index in range(start, len(self.tokens)):
-            if has_mark(gap := self.gaps[index]):
-                trail, lead = map(without_marks, split_at_marks(gap))
-                before = self.tokens[index - 1]
-                self.gaps[index] = join_gaps(before, trail, lead, self.tokens[index]) if index else trail + lead
+            if not has_mark(gap := self.gaps[index]):
+                continue
+            if not index:
+                self.gaps[0] = without_marks(gap)
+                continue
+            before, after = self.tokens[index - 1 : index + 1]
+            gap = without_punctuation(before, gap, after)
+            if not gap and is_numeral(before) and is_numeral(after) and not spans_pause(self.tokens, index):
+                gap = " "  # a break, or 三十 and 五个 would read as one number
+                insort(self.seams, index)
+            self.gaps[index] = gap
 
     def _heed_marks(self, segment: Segment, new_gaps: list[str], redo_marks: bool) -> None:
         """Bar marks where the input has its own. The last gap may yet change, as when 3. becomes 3.85."""

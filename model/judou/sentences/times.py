@@ -3,12 +3,18 @@
 Recognisers cut words in their own way, so times are matched to tokens letter by letter.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+import regex
+
 from judou.records import Segment, Word
+from judou.text.tokens import UNSPOKEN
 
 #: A token's place among the input's `words`. It is bare if there were none, and guessed if they did not spell the text.
 BARE, GUESSED, STARTS_WORD, IN_WORD = range(4)
+_UNSPOKEN = regex.compile(rf"[\s{UNSPOKEN}]+")
+_ENDS_LATIN_WORD = regex.compile("[A-Za-z0-9%]")
 
 
 class Span(NamedTuple):
@@ -23,15 +29,17 @@ def time_tokens(tokens: list[str], segment: Segment, floor_ms: int) -> list[Span
     Word times are used if the words spell the text. Otherwise the segment's time is shared out evenly.
     """
     words = segment.words
-    if words and "".join(_letters(word.text) for word in words).casefold() == _letters("".join(tokens)).casefold():
+    if words:
         units = [(word.text, Span(word.start_ms, word.end_ms, STARTS_WORD)) for word in words]
-        return _spread(units, tokens, floor_ms)
+        for spell in (_letters_and_signs, _letters):
+            if spell("".join(word.text for word in words)).casefold() == spell("".join(tokens)).casefold():
+                return _spread(units, tokens, floor_ms, spell)
     start = words[0].start_ms if words and segment.start_ms is None else segment.start_ms
     end = words[-1].end_ms if words and segment.end_ms is None else segment.end_ms
     if start is None and end is None:
         return None
     start = floor_ms if start is None else start
-    spans = _spread([("".join(tokens), Span(start, end or start, BARE))], tokens, floor_ms)
+    spans = _spread([("".join(tokens), Span(start, end or start, BARE))], tokens, floor_ms, _letters)
     return [span._replace(part=GUESSED) for span in spans] if words else spans
 
 
@@ -43,7 +51,7 @@ def retime(old: list[str], spans: list[Span | None], new: list[str]) -> list[Spa
     if not known:
         return [None] * len(new)
     units = [(token, span or Span(0, 0, BARE)) for token, span in zip(old, spans, strict=True)]
-    return [*_spread(units, new, known[0].start_ms)]
+    return [*_spread(units, new, known[0].start_ms, _letters_and_signs)]
 
 
 def timed_words(tokens: list[str], spans: list[Span | None], bare_too: bool) -> list[Word]:
@@ -52,7 +60,8 @@ def timed_words(tokens: list[str], spans: list[Span | None], bare_too: bool) -> 
     for token, span in zip(tokens, spans, strict=True):
         if span and span.part == IN_WORD and words:
             before = words[-1]
-            space = " " if before.text[-1].isascii() and token.isascii() and token[0].isalnum() else ""
+            is_next_word = token.isascii() and token[0].isalnum() and _ENDS_LATIN_WORD.match(before.text[-1])
+            space = " " if is_next_word else ""
             words[-1] = Word(before.text + space + token, before.start_ms, span.end_ms)
         elif span and (bare_too or span.part != BARE):
             words.append(Word(token, span.start_ms, span.end_ms))
@@ -63,13 +72,17 @@ def _letters(text: str) -> str:
     return text if text.isalnum() else "".join(filter(str.isalnum, text))
 
 
-def _spread(units: list[tuple[str, Span]], tokens: list[str], floor_ms: int) -> list[Span]:
-    """Share each unit's time among its letters, and gather the letters into tokens. A sign takes no time."""
+def _letters_and_signs(text: str) -> str:
+    return text if text.isalnum() else _UNSPOKEN.sub("", text)
+
+
+def _spread(units: list[tuple[str, Span]], tokens: list[str], floor_ms: int, spell: Callable[[str], str]) -> list[Span]:
+    """Share each unit's time among the letters that `spell` keeps, and gather those into tokens."""
     letters: list[Span] = []
     clock = floor_ms
     for text, (start, end, part) in units:
         start = max(start, clock)
-        length, count = max(end - start, 0), len(_letters(text))
+        length, count = max(end - start, 0), len(spell(text))
         for n in range(count):
             clock = start + length * (n + 1) // count
             letters.append(Span(start + length * n // count, clock, part if not n or part < STARTS_WORD else IN_WORD))
@@ -77,7 +90,7 @@ def _spread(units: list[tuple[str, Span]], tokens: list[str], floor_ms: int) -> 
     clock = max(first.start_ms, floor_ms)
     spans, place = [], 0
     for token in tokens:
-        if count := len(_letters(token)):
+        if count := len(spell(token)):
             start, _, part = letters[place]
             place += count
             clock = letters[place - 1].end_ms

@@ -9,7 +9,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable
 
-from judou.text.gaps import has_mark, is_abbreviation
+from judou.text.gaps import has_mark, is_spelling
 from judou.text.labels import COMMA, SENTENCE_ENDS, STOP, mark_of
 from judou.text.tokens import WRITTEN_MARKS, is_unspaced
 
@@ -48,7 +48,7 @@ def find_bars(tokens: list[str], gaps: list[str], seams: list[int], *, expects_m
     """
     bars = bytearray(len(tokens))
     places = [place for place, gap in enumerate(gaps) if gap and _BARRING.search(gap)]
-    marked = [place for place in places if place and _ends_stretch(tokens[place - 1], gaps[place])]
+    marked = [place for place in places if place and _ends_stretch(tokens, gaps[place], place)]
     plain = [place for place in marked if has_plain_mark(gaps[place])]
     is_dense = len(marked) >= max(_MANY_MARKS, len(tokens) / CLAUSE_TOKENS)
     clause = _LONG_CLAUSE_TOKENS if is_dense else CLAUSE_TOKENS
@@ -69,8 +69,9 @@ def find_bars(tokens: list[str], gaps: list[str], seams: list[int], *, expects_m
     return bars
 
 
-def _ends_stretch(token: str, gap: str) -> bool:
-    return gap in _IN_LIST or (has_mark(gap) and not is_abbreviation(token, gap))
+def _ends_stretch(tokens: list[str], gap: str, place: int) -> bool:
+    after = tokens[place] if place < len(tokens) else ""
+    return gap in _IN_LIST or (has_mark(gap) and not is_spelling(tokens[place - 1], gap, after))
 
 
 def _closes_sentence(gap: str) -> bool:

@@ -6,19 +6,21 @@ import regex
 
 from judou.text.cues import is_cue
 from judou.text.labels import COMMA, ENUMERATION, NONE, SENTENCE_ENDS, mark_of
-from judou.text.tokens import LETTER, WRITTEN_MARKS, is_unspaced
+from judou.text.tokens import EMOJI, LETTER, WRITTEN_MARKS, is_unspaced
 
 _OPENER = r"[\p{Ps}\p{Pi}]"
 _LEAD = regex.compile(rf"(?r)(?:{_OPENER}|(?<=\s)['\"]|\s)*(?:(?<=\s)’)?$")
 _MAY_OPEN = regex.compile(rf"{_OPENER}|['\"＂＇…—]|\.\.|’$")
-_STARTS_WORD = regex.compile(rf"{LETTER}|\p{{M}}|-\d|\..|\$", regex.VERSION1)
-_ENDS_WORD = regex.compile(rf"{LETTER}|\p{{M}}|[%+#]", regex.VERSION1)
-_NARROW = regex.compile(r"[!-~“”‘’]*")
+_STARTS_WORD = regex.compile(rf"{LETTER}|\p{{M}}|\..|[\-\p{{Sc}}@#&/=]", regex.VERSION1)
+_ENDS_WORD = regex.compile(rf"{LETTER}|\p{{M}}|[%+#&=/\-]", regex.VERSION1)
+_NARROW = regex.compile(rf"(?:[!-~“”‘’]| ?(?={EMOJI})\X)*")
 _MARKS = re.compile(f"[{WRITTEN_MARKS}]+")
 _MARKS_BUT_PAUSES = re.compile(f"(?:(?![…—])[{WRITTEN_MARKS}])+")
 _NARROW_MARK_LAST = re.compile(rf"[,.?!:;][^{WRITTEN_MARKS}]*\Z")
 _WIDE_MARK = re.compile("[，。？！、：；]")
 _ABBREVIATION = re.compile(r"Mrs?|Ms|Dr|Prof|St|Fig|vs|[A-HJ-Z]|(?:[A-Za-z]\.)+[A-Za-z]")
+_ABBREVIATION_OR_END = re.compile("Inc|Ltd|Co|Corp|Jr|etc|No|Vol")  # what follows tells which
+_DOT_BEFORE_COMMA = re.compile(r"\.(?=[,，])")  # an abbreviation's
 
 
 def split_gap(gap: str, quoted: bool) -> tuple[str, str]:
@@ -51,12 +53,13 @@ def has_mark(gap: str) -> bool:
 
 
 def ends_sentence(gap: str) -> bool:
-    return any(mark_of(character) in SENTENCE_ENDS for character in gap)
+    return any(mark_of(character) in SENTENCE_ENDS for character in _DOT_BEFORE_COMMA.sub("", gap))
 
 
 def can_close(gap: str) -> bool:
     """Whether a sentence may be left to end on this gap: on any mark or pause but a comma."""
-    return any(mark_of(character) not in (COMMA, ENUMERATION) for character in "".join(_MARKS.findall(gap)))
+    marks = "".join(_MARKS.findall(_DOT_BEFORE_COMMA.sub("", gap)))
+    return any(mark_of(character) not in (COMMA, ENUMERATION) for character in marks)
 
 
 def without_marks(gap: str) -> str:
@@ -91,19 +94,40 @@ def takes_space(token: str, trail: str) -> bool:
     return not is_unspaced(token) and _NARROW_MARK_LAST.search(trail) is not None
 
 
-def is_abbreviation(token: str, gap: str) -> bool:
-    return gap == ". " and _ABBREVIATION.fullmatch(token) is not None
+def is_spelling(before: str, gap: str, after: str) -> bool:
+    """Whether the mark in a gap is part of the text, as in `Dr. Li`, `1. 首先`, `3：1` and `北京—上海`."""
+    if gap == "—":
+        return after[:1].isdecimal() or (is_unspaced(before) and is_unspaced(after))
+    if gap in (":", "："):
+        return before[-1].isdecimal() and after[:1].isdecimal()
+    if gap != ". " and not (gap == "." and is_unspaced(after)):
+        return False
+    if before.isdecimal():
+        return len(before) <= 2 and is_unspaced(after)
+    if _ABBREVIATION_OR_END.fullmatch(before):
+        return after[:1].isdecimal() or (after[:1].islower() and before != "No")
+    return _ABBREVIATION.fullmatch(before) is not None
 
 
-def may_part(token: str, gap: str) -> bool:
+def without_punctuation(before: str, gap: str, after: str) -> str:
+    """The gap between two tokens, less those of its marks that punctuate."""
+    if is_spelling(before, gap, after):
+        return gap
+    if _DOT_BEFORE_COMMA.match(gap) and is_spelling(before, ". ", after):
+        return ". "
+    trail, lead = map(without_marks, split_at_marks(gap))
+    return join_gaps(before, trail, lead, after)
+
+
+def may_part(token: str, gap: str, after: str) -> bool:
     """Whether two records may meet at the mark in this gap, which stands between two tokens.
 
     They may not after an abbreviation, or where joining them would change the text, as in `a != b` or `1.首先`.
     """
+    if is_spelling(token, gap, after):
+        return False
     if _WIDE_MARK.search(gap) or (is_unspaced(token) and ends_sentence(gap)):
         return True
-    if is_abbreviation(token, gap):
-        return False
     is_spaced = any(map(str.isspace, split_at_marks(gap)[1]))
     return is_spaced == takes_space(token, gap)
 

@@ -58,9 +58,13 @@ _IN_QUANTITY = [
     rf"(?<=[一两兩]米){FIGURE}(?!{UNIT}|{POWER})",  # 一米|八五
     rf"(?<={NUMERAL})[到至比]{NUMERAL}|(?<={NUMERAL}[到至比加减乘]){NUMERAL}",  # 3|到5
 ]
+_WEB, _DOMAIN = "(?i:www|三w)", "(?i:com|cn|net|org|edu|gov)"
 _IN_CODE = [
     rf"(?<=(?<![A-Za-z])(?!(?i:ok))[A-Za-z]{{1,2}})(?!一九|二[零〇]){FIGURE}{{3}}",  # G|一零二, but not before a year
     r"(?<=(?<![第周期])[二三四五六七八九])[A-Za-z](?![A-Za-z])",  # 五|G
+    rf"[点點]{_DOMAIN}|(?<=[点點]){_DOMAIN}",  # 百度|点|com
+    rf"(?<={_WEB})[点點]|(?<={_WEB}[点點])",  # 三w|点|百度
+    r"(?<=[A-Za-z\d])艾特|(?<=[A-Za-z\d]艾)特|(?<=[A-Za-z\d]艾特)",  # wang|艾特|qq
 ]
 #: Matches at a place in Chinese text that lies inside a number, a time or a quantity. It needs the `regex` module.
 IN_CHINESE_QUANTITY = "|".join(_IN_NUMBER + _IN_QUANTITY + _IN_CODE)
@@ -82,6 +86,7 @@ _LETTER = "[a-z]"
 #: A place is a line break here, and the tokens around it are parted by spaces.
 _IN_LATIN_RUN = [
     r"(?:mrs?|dr|prof)\n[a-z]",  # Mr|Smith
+    r"(?-i:(?!OK)[A-Z]{2,3})\n\d{4,} (?!年)",  # SF|1234
     rf"{_LATIN_NUMBER}\n(?:{_SYMBOL}|{_NAMED_UNIT}|{_ENGLISH_POWER}) ",  # 5|km, six|p m
     rf"(?!{_YEAR}\n{_YEAR} )\d[\d\-]*\n\d[\d\-]* (?!%|{_SHORT_UNIT})",  # 400|800, but not two years, nor 3500|2024年
     rf"(?:{_TENS})\n(?:{_ONES}) |(?:{_ENGLISH_POWER})\n(?:and )?{_LATIN_NUMBER} ",  # twenty|five

@@ -31,9 +31,12 @@ _PATH_START = rf"[A-Za-z]:(?=[\\/])|(?<![{LETTER}.])\.\.?(?=[\\/])"  # C:\ and .
 _SIGN_WITH_MARK = r"[!:]=+|(?<![!-~])[:;]-?[)D](?![!-~])"  # != and :)
 #: A flag or any other character, with its accents, selectors, skin tones and joined emoji.
 _CHARACTER = rf"(?:\p{{RI}}\p{{RI}}|[^\s{UNSPOKEN}])(?:[\p{{M}}\p{{GCB=Extend}}]|\u200d\p{{Extended_Pictographic}}?)*+"
+#: These are left in the gap, since they belong to the words before the mark and must not start a record.
+_EMOJI_AFTER_MARK = rf"(?<=[\p{{L}}\p{{N}}][{WRITTEN_MARKS}]{{1,6}} ?)(?:(?={EMOJI}){_CHARACTER})++(*SKIP)(*FAIL)"
 _COMMON = r"[\u4e00-\u9fff](?![^\u4e00-\u9fff，。])"  # the usual case, ahead of the costly ones
 _TOKEN = regex.compile(
-    f"({_COMMON}|{_LINK}|{_PATH_START}|{_WORD}|{CUE}|{_SIGN_WITH_MARK}|{_CHARACTER})", regex.VERSION1
+    f"({_COMMON}|{_LINK}|{_PATH_START}|{_WORD}|{CUE}|{_SIGN_WITH_MARK}|{_EMOJI_AFTER_MARK}|{_CHARACTER})",
+    regex.VERSION1,
 )
 _PLAIN_CHINESE = re.compile(r"[\u4e00-\u9fff]*")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")

@@ -10,7 +10,7 @@ _WORDS_FOR_A_CHARACTER = 2  # a sentence with more than this many is English wit
 
 
 def is_chinese(tokens: list[str], amid_chinese: bool | None = None) -> bool:
-    """The language of a sentence. One that is a single Latin word, or has none, follows the text around it if any."""
+    """The language of a sentence. A lone Latin word, name or number follows the text around it, if there is any."""
     if is_unspaced(tokens[0]):
         return True
     spoken = [token for token in tokens if not is_cue(token)]
@@ -19,7 +19,14 @@ def is_chinese(tokens: list[str], amid_chinese: bool | None = None) -> bool:
     whole_words = sum(len(word) > 1 for word in words)  # not spelled letters
     if characters:
         return is_unspaced(spoken[0]) or is_unspaced(spoken[-1]) or whole_words <= _WORDS_FOR_A_CHARACTER * characters
-    return not words if amid_chinese is None or whole_words > 1 else amid_chinese
+    return not words if amid_chinese is None or _is_english_phrase(words) else amid_chinese
+
+
+def _is_english_phrase(words: list[str]) -> bool:
+    """And not one word, however often it is said, or a name such as iPhone 15 Pro."""
+    whole = [word for word in words if len(word) > 1]
+    is_name = not any(word.islower() for word in whole) and not all(word.isupper() for word in whole)
+    return len({word.casefold() for word in whole}) > 1 and not is_name
 
 
 def widen_marks(text: str) -> str:
