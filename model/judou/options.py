@@ -1,9 +1,12 @@
 """The settings of the engine. Each one's description is also its help on the command line."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, TypedDict
+from os import PathLike
+from typing import Annotated, Any, Literal, TypedDict, get_args, get_origin
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, ValidationError, convert
+
+from judou.errors import JudouError
 
 MAX_LOOKAHEAD = 16
 ALL_MARKS = "，。？！、：；“”《》"
@@ -62,7 +65,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class OptionValues(TypedDict, total=False):
     """The options as keyword arguments, so that an editor can complete and check them."""
 
-    bert: str
+    bert: str | PathLike[str]
     device: Literal["auto", "cpu", "cuda"]
     precision: Literal["fast", "fp32"]
     threads: int
@@ -84,3 +87,16 @@ class OptionValues(TypedDict, total=False):
     draft_interval_ms: int
     end_records: bool
     word_times: bool
+
+
+def read_setting(value: object, hint: Any, where: str, *, strict: bool) -> Any:
+    """The value as the type that a setting's `hint` gives. Unless it is `strict`, a string may spell a number."""
+    try:
+        return convert(value, hint, strict=strict)
+    except ValidationError as error:
+        kind = get_args(hint)[0]
+        choices = [choice for choice in get_args(kind) if choice] if get_origin(kind) is Literal else []
+        if kind is bool:
+            choices = ["true", "false"]
+        advice = f": choose from {', '.join(choices)}" if choices else ""
+        raise JudouError(f"{where}{' is empty' if value == '' else ''}: {error}{advice}") from error

@@ -2,9 +2,9 @@
 
 import time
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
-from os import PathLike
+from os import PathLike, fspath
 from typing import Unpack, overload
 
 import msgspec
@@ -18,7 +18,7 @@ from judou.engine.transcript import Transcript
 from judou.errors import JudouError
 from judou.model.backends.base import Backend, Reviewer
 from judou.model.loading import Model, open_model
-from judou.options import Options, OptionValues
+from judou.options import Options, OptionValues, read_setting
 from judou.records import MAX_TEXT_CHARS, Output, Segment, SegmentFields, Sentence, Word
 from judou.text.render import join_sentences
 
@@ -35,13 +35,13 @@ class Punctuator:
 
     def __init__(
         self,
-        model: str | PathLike[str] = "",
+        model: str | PathLike[str] | None = None,
         *,
         backend: Backend | None = None,
         reviewer: Reviewer | None = None,
         **options: Unpack[OptionValues],
     ) -> None:
-        self.options = _checked({"model": str(model), **options}, Options)
+        self.options = _read_options({"model": model or "", **options})
         self.stepper = Stepper(Model(backend, reviewer) if backend else open_model(self.options), self.options)
 
     @overload
@@ -54,7 +54,7 @@ class Punctuator:
         """Punctuate a whole text, or each of a list of them. Each line is a document, and stays a line."""
         if isinstance(text, str):
             return self.punctuate([text])[0]
-        texts = [each.split("\n") for each in _checked(text, list[str])]
+        texts = [each.split("\n") for each in _checked_texts(text)]
         done = iter(self.punctuate_many(chain.from_iterable(texts)))
         return ["\n".join(islice(done, len(lines))) for lines in texts]
 
@@ -62,7 +62,7 @@ class Punctuator:
         """Punctuate documents of any length. They are batched, which is faster than one call for each."""
         if isinstance(documents, str):
             raise JudouError("punctuate_many takes several texts: for one, call punctuate")
-        return self.punctuate_segments([as_segments(text) for text in documents])
+        return self.punctuate_segments([as_segments(text) for text in _checked_texts(documents)])
 
     def punctuate_segments(self, documents: Sequence[Sequence[Segment]]) -> list[str]:
         """Punctuate documents that are cut into segments, exactly as live sessions would be."""
@@ -128,7 +128,7 @@ class LiveSession:
         self._engine = engine
         self._id = session_id
 
-    def feed(self, text: str, *, now_ms: int | None = None, **fields: Unpack[SegmentFields]) -> list[Output]:
+    def feed(self, text: str = "", *, now_ms: int | None = None, **fields: Unpack[SegmentFields]) -> list[Output]:
         """Hear a segment. The keyword arguments are its other fields, such as `final` or `speaker`."""
         if unknown := fields.keys() - set(Segment.__struct_fields__):
             raise JudouError(f"a segment has no field `{min(unknown)}`")
@@ -148,6 +148,25 @@ def as_segments(text: str) -> list[Segment]:
     return [
         Segment(text=text[start : start + MAX_TEXT_CHARS], continues=True, end=start == starts[-1]) for start in starts
     ]
+
+
+def _read_options(given: dict[str, object]) -> Options:
+    hints = {field.name: field.type for field in msgspec.structs.fields(Options)}
+    values = {}
+    for name, value in given.items():
+        if name not in hints:
+            raise JudouError(f"there is no option `{name}`")
+        plain = fspath(value) if isinstance(value, PathLike) else value
+        values[name] = read_setting(plain, hints[name], name, strict=True)
+    return _checked(values, Options)
+
+
+def _checked_texts(texts: Iterable[str]) -> list[str]:
+    listed = list(texts) if isinstance(texts, Iterable) and not isinstance(texts, bytes | Mapping) else [texts]
+    for text in listed:
+        if not isinstance(text, str):
+            raise JudouError(f"a text must be a str, not {type(text).__name__}")
+    return list(map(str, listed))
 
 
 def _now_ms() -> int:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from judou.errors import JudouError
-from judou.options import Options
+from judou.options import Options, read_setting
 from judou_stream.intake.formats import FormatName
 
 PREFIX = "JUDOU_"
@@ -128,12 +128,9 @@ def load_settings(file: Path | None, environment: Mapping[str, str], flags: Mapp
             where = {"variable": PREFIX + name.upper(), "flag": flag_of(name)}.get(origin) or f"{file}: {name}"
             if name not in kinds:
                 raise JudouError(f"{where} is not a setting")
-            try:
-                if origin == "variable" and isinstance(getattr(Settings(), name), tuple):
-                    value = re.split("[,，]", value)
-                values[name] = msgspec.convert(value, kinds[name], strict=False)
-            except msgspec.ValidationError as error:
-                raise JudouError(f"{where}{' is empty' if value == '' else ''}: {error}") from error
+            if origin != "file" and isinstance(getattr(Settings(), name), tuple):
+                value = re.split("[,，、]", value if origin == "variable" else ",".join(value))
+            values[name] = read_setting(value, kinds[name], where, strict=False)
     if values.get("web"):
         values["drafts"] = True
     try:

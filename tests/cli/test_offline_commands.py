@@ -154,7 +154,7 @@ def test_evaluate_pools_a_folder_and_names_what_it_leaves_out(tmp_path):
     ("arguments", "cause"),
     [
         (["punctuate", "absent.txt"], "absent.txt: No such file"),
-        (["punctuate", "--model", "absent"], "absent is not a whole model folder"),
+        (["punctuate", "--model", "absent"], "there is no model absent"),
         (["punctuate", "--encoding", "klingon"], "--encoding"),
         (["--config", "absent.toml", "pipe"], "absent.toml: No such file"),
         (["tail", "--topic", "sentenses"], "--topic is sentences"),

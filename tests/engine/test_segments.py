@@ -136,3 +136,25 @@ def test_punctuate_takes_a_list():
 def test_the_typed_keyword_arguments_are_those_of_the_structs():
     assert {"model", *OptionValues.__annotations__} == set(Options.__struct_fields__)
     assert {"session_id", "text", *SegmentFields.__annotations__} == set(Segment.__struct_fields__)
+
+
+@pytest.mark.parametrize("bad", [None, float("nan"), b"hi", {"text": "好"}])
+def test_what_is_no_text_is_named_alone_or_among_texts(bad):
+    punctuator = scripted()
+    for call in (lambda: punctuator.punctuate(bad), lambda: punctuator.punctuate_many(["好", bad])):
+        with pytest.raises(JudouError, match=f"a text must be a str, not {type(bad).__name__}"):
+            call()
+
+
+def test_punctuate_takes_any_iterable():
+    assert scripted().punctuate(text for text in ["到了", "好吗"]) == ["到了。", "好吗？"]
+
+
+def test_a_flush_needs_no_text():
+    session = scripted().session()
+    assert texts(session.feed("你好") + session.feed(flush=True)) == ["你好。"]
+
+
+def test_a_bad_choice_is_answered_with_the_good_ones():
+    with pytest.raises(JudouError, match=r"device: .*choose from auto, cpu, cuda"):
+        scripted(device="cuda:0")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -212,6 +213,14 @@ def test_offline_it_says_what_to_fetch_and_a_folder_is_needed_only_once(bert, mo
     assert refused.returncode == 1 and "Traceback" not in refused.stderr
     assert all(part in refused.stderr for part in ("someone/tiny", "vocab.txt", "model.safetensors", "--bert FOLDER"))
     assert command("--bert", bert).returncode == command().returncode == 0
+
+
+def test_a_hub_that_never_answers_is_not_tried_again_and_again(model_of_the_hub, cache, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        env = {"HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}", "HF_HUB_CACHE": str(tmp_path / "hub")}
+        refused = judou("punctuate", "--model", model_of_the_hub, input="你好", env=env | {"HF_HUB_ETAG_TIMEOUT": "1"})
+    assert refused.returncode == 1 and "Retrying" not in refused.stderr
+    assert "downloading vocab.txt of someone/tiny" in refused.stderr and "HF_ENDPOINT" in refused.stderr
 
 
 @pytest.mark.parametrize("file", ["vocab.txt", "model.safetensors"])

@@ -1,6 +1,9 @@
 import doctest
 import json
+import os
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -87,7 +90,7 @@ def test_the_examples_in_docstrings(module):
 
 
 def test_a_missing_cut_or_newer_model_is_named(tmp_path):
-    with pytest.raises(JudouError, match="not a whole model folder"):
+    with pytest.raises(JudouError, match=r"there is no model .*none: .*accurate"):
         Punctuator(tmp_path / "none")
     folder = shutil.copytree(SHIPPED, tmp_path / "model")
     (folder / GRAPH).write_bytes(b"cut short")
@@ -101,3 +104,24 @@ def test_a_missing_cut_or_newer_model_is_named(tmp_path):
 def test_an_unknown_option_is_named():
     with pytest.raises(JudouError, match="look_ahead"):
         Punctuator(look_ahead=3)
+
+
+def test_onnx_runtime_keeps_no_telemetry_and_a_forked_child_exits(tmp_path):
+    program = """
+import os, sys
+from judou import Punctuator
+punctuator = Punctuator(device="cpu")
+if not os.fork():
+    sys.exit(punctuator.punctuate("你好吗") != "你好吗？")
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    env = {name: value for name, value in os.environ.items() if name not in ("CI", "ORT_DISABLE_TELEMETRY")}
+    env |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", program], env=env, check=True, timeout=60)
+    assert not list(tmp_path.iterdir())  # where it would keep a device's id and its events
+
+
+def test_a_model_may_be_none_a_path_or_under_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(SHIPPED.parent))
+    for model in (None, SHIPPED, f"~/{SHIPPED.name}"):
+        assert Punctuator(model, bert=tmp_path, device="cpu").punctuate("你好吗") == "你好吗？"

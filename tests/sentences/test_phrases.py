@@ -44,3 +44,16 @@ def test_a_spoken_number_may_be_part_of_a_phrase():
 def test_numbers_and_fillers_spare_a_protected_phrase():
     punctuator = scripted(protected_phrases=["三六零", "我我科技"], numbers="digits", fillers="drop")
     assert punctuator.punctuate("三六零跟我我科技，我我去过三六五。") == "三六零跟我我科技，我去过365。"
+
+
+@pytest.mark.parametrize(
+    ("heard", "written"),
+    [
+        ("电话是幺三八三六零五五七九九。", "电话是13836055799。"),
+        ("一共三百二十一块。", "一共321块。"),
+        ("周二三六零一个月。", "周二三六零一个月。"),
+        ("第一百度。", "第一百度。"),
+    ],
+)
+def test_a_phrase_that_only_lies_inside_a_long_number_does_not_spare_it(heard, written):
+    assert scripted(protected_phrases=["三六零", "十一", "百度"], numbers="digits").punctuate(heard) == written

@@ -68,7 +68,8 @@ def test_ticks_let_it_expire_and_the_end_forgets():
     [
         ("kaldi", {}, "choose from alibaba"),
         ("vosk", MESSAGES["wenet"], "--format wenet"),
-        ("vosk", "他们来吗", "JSON is malformed"),
+        ("vosk", "他们来吗", "plain text.*punctuator.session"),
+        ("vosk", '{"text": ', "JSON is malformed"),
         ("vosk", object(), "not a message"),
     ],
 )

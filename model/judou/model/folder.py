@@ -87,8 +87,11 @@ def open_folder(path: Path | None = None) -> ModelFolder:
 
 def open_named(name: str) -> ModelFolder:
     """Open what the setting `model` names: a folder, the shipped model if it is empty, or `ACCURATE`."""
-    if name != ACCURATE:
-        return open_folder(Path(name) if name else None)
-    folder = open_folder()
-    folder.manifest.reviewed = True
-    return folder
+    if name in ("", ACCURATE):
+        folder = open_folder()
+        folder.manifest.reviewed = name == ACCURATE
+        return folder
+    path = Path(name).expanduser()
+    if not path.exists():
+        raise JudouError(f"there is no model {name}: name a folder that `judou train` wrote, or `{ACCURATE}`")
+    return open_folder(path)

@@ -6,7 +6,9 @@ from typing import Any
 from judou.options import Options
 from judou.sentences.pending import PendingSentence
 from judou.sentences.phrases import Phrases
-from judou.sentences.rewrites import Rewrite, covered, rewritten
+from judou.sentences.rewrites import Rewrite, rewritten
+
+_CHANCE_TOKENS = 3  # of a number, beside those of a phrase inside it
 
 #: A generator that returns the sentence to publish: the one that it was given, or a changed copy with at least one
 #: token. It may first yield a request for a model, which the stepper batches with those of other sessions.
@@ -47,8 +49,15 @@ def _rewriting(find: Callable[[PendingSentence], list[Rewrite]], spared: Phrases
         yield from ()  # it needs no model
         rewrites = find(sentence)
         if rewrites and spared:
-            protected = covered(spared.find(sentence))
-            rewrites = [each for each in rewrites if protected.isdisjoint(range(each.start, each.stop))]
+            phrases = spared.find(sentence)
+            rewrites = [each for each in rewrites if not any(_harms(each, phrase) for phrase in phrases)]
         return rewritten(sentence, rewrites)
 
     return stage
+
+
+def _harms(rewrite: Rewrite, phrase: Rewrite) -> bool:
+    """Whether they overlap, unless the phrase only happens to lie inside a long number, as 三六零 does in a phone's."""
+    others = (rewrite.stop - rewrite.start) - (phrase.stop - phrase.start)
+    by_chance = rewrite.start < phrase.start and phrase.stop <= rewrite.stop and others >= _CHANCE_TOKENS
+    return rewrite.start < phrase.stop and phrase.start < rewrite.stop and not by_chance

@@ -32,6 +32,8 @@ class RecogniserSession:
 
     def feed(self, result: object, *, now_ms: int | None = None) -> list[Output]:
         """Hear a result: a dict, its JSON, the library's own object, or a list or generator of those."""
+        if isinstance(result, str) and not result.lstrip().startswith(("{", "[")):
+            raise JudouError("this is plain text, not a recogniser's result: feed it to `punctuator.session()`")
         try:
             found = parse_json(result) if isinstance(result, str | bytes) else _as_json(result)
         except RecursionError as error:

@@ -1,6 +1,7 @@
 """Find a pretrained BERT's files, check them, and read its weights."""
 
 import hashlib
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from safetensors import safe_open
 
 from judou.errors import JudouError
 from judou.model.shape import Size
+
+log = logging.getLogger(__name__)
 
 PIECES = "vocab.txt"
 WEIGHTS = "model.safetensors"
@@ -37,11 +40,16 @@ def fetch(name: str, file: str) -> Path:
         return Path(name, file)
     if Path(name).is_absolute():
         raise JudouError(f"{name} is not a folder")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     try:
         downloaded = try_to_load_from_cache(name, file)  # so that a start never waits for the network in vain
-        return Path(downloaded if isinstance(downloaded, str) else hf_hub_download(name, file))
+        if isinstance(downloaded, str):
+            return Path(downloaded)
+        log.info("downloading %s of %s", file, name)
+        # Behind a firewall this fails in seconds, where a download would go on trying for minutes.
+        get_hf_file_metadata(hf_hub_url(name, file))
+        return Path(hf_hub_download(name, file))
     except Exception as error:  # the hub's client raises its HTTP library's errors too
         raise JudouError(f"cannot get {file} of {name}: {error}") from error
 
@@ -53,6 +61,7 @@ def checksum(path: Path) -> str:
 
 def read_base(base: Base, folder: str) -> tuple[list[str], Weights]:
     """Its word pieces, and its encoder's weights under Transformers' `BertModel` names. `folder` replaces the hub."""
+    folder = folder and str(Path(folder).expanduser())
     if folder and not Path(folder).is_dir():
         raise JudouError(f"bert: {folder} is not a folder")
     try:
