@@ -128,8 +128,8 @@ def load_settings(file: Path | None, environment: Mapping[str, str], flags: Mapp
             where = {"variable": PREFIX + name.upper(), "flag": flag_of(name)}.get(origin) or f"{file}: {name}"
             if name not in kinds:
                 raise JudouError(f"{where} is not a setting")
-            if origin != "file" and isinstance(getattr(Settings(), name), tuple):
-                value = re.split("[,，、]", value if origin == "variable" else ",".join(value))
+            if origin == "variable" and isinstance(getattr(Settings(), name), tuple):
+                value = re.split("[,，]", value)
             values[name] = read_setting(value, kinds[name], where, strict=False)
     if values.get("web"):
         values["drafts"] = True

@@ -76,3 +76,13 @@ def test_a_sign_keeps_its_own_word_and_time():
     session = scripted().session()
     (sentence,) = session.feed("up $20 or 5%", words=said) + session.end()
     assert sentence.words == [Word(**word) for word in said] and sentence.end_ms == 1400
+
+
+@pytest.mark.parametrize("existing_marks", ["keep", "redo"])
+@pytest.mark.parametrize("cut", [2, 4])
+def test_an_emoji_after_a_mark_moves_no_words_time_wherever_the_text_is_cut(existing_marks, cut):
+    session, text = scripted(existing_marks=existing_marks).session(), "好，😀去吧"
+    timed = [Word(character, 100 * n, 100 * n + 100) for n, character in enumerate(text)]
+    session.feed(text[:cut], words=timed[:cut])
+    session.feed(text[cut:], words=timed[cut:], continues=True)
+    assert session.end()[-1].words[-2:] == timed[-2:]

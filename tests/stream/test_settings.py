@@ -69,9 +69,3 @@ def test_the_sample_file_holds_the_defaults_and_the_manual_lists_every_setting()
     assert [name for name in Settings.__struct_fields__ if f"`{name}`" not in manual] == []
     numbers = {name: value for name, value in msgspec.structs.asdict(Settings()).items() if type(value) is int}
     assert [name for name, value in numbers.items() if f"| `{name}` | `{value}` |" not in manual] == []
-
-
-def test_a_list_is_parted_alike_in_a_variable_and_in_flags():
-    from_variable = load_settings(None, {"JUDOU_PROTECTED_PHRASES": "KPI,OKR、三一"}, {})
-    from_flags = load_settings(None, {}, {"protected_phrases": ["KPI,OKR", "三一"]})
-    assert from_variable.protected_phrases == from_flags.protected_phrases == ("KPI", "OKR", "三一")

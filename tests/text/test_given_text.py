@@ -82,6 +82,8 @@ def test_an_aside_follows_its_word_and_an_items_number_leads_its_text():
         ["Acme Inc. is big.", "Ask Acme Inc.", "They know."],
         ["1. 打开设置。", "2. 点击账户。"],
         ["好的，谢谢。😊", "下次见！👍🏽🎉"],
+        ["步骤如下。", "✅打开设置。", "✅ 点击保存。"],
+        ["The answer is 3.", "下一题。"],
         ["Thanks. 😊", "See you."],
     ],
 )
@@ -92,6 +94,7 @@ def test_given_sentences_are_parted_neither_at_an_abbreviation_or_an_items_numbe
 
 def test_a_sentence_does_not_end_on_the_comma_after_an_abbreviation():
     assert scripted().punctuate("At 5 p.m.,") == "At 5 p.m."
+    assert scripted().punctuate("他住在U.S.，") == "他住在U.S.。"
 
 
 @pytest.mark.parametrize(
@@ -103,6 +106,8 @@ def test_a_sentence_does_not_end_on_the_comma_after_an_abbreviation():
         ("北京—上海——高铁", "北京—上海高铁。"),
         ("use tools, e.g., Kafka", "use tools e.g. Kafka."),
         ("他今年三十。五个人", "他今年三十，五个人。"),
+        ("一、二、三、四", "一、二、三、四。"),
+        ("好。1.首先选3.然后选A.再去", "好1.首先选3然后选A再去。"),
         ("幺三八，二六七八", "幺三八二六七八。"),
         ("到了，😊你呢", "到了😊。你呢。"),
     ],

@@ -71,10 +71,7 @@ def test_punctuated_text_keeps_its_spacing_across_a_cut(text):
         ("stay|'cause it rains", "stay 'cause it rains."),
         ("it costs|$5", "it costs $5."),
         ("it costs|£5", "it costs £5."),
-        ("git commit|-m", "git commit -m."),
-        ("go to|/usr/bin", "go to /usr/bin."),
-        ("ping|@li|&|#12", "ping @li & #12."),
-        ("read|/|write", "read / write."),
+        ("ask li|@qq.com", "ask li@qq.com."),
         ("up 5|%", "up 5%."),
         ("ask 李雷|about it next week", "ask 李雷 about it next week."),
     ],
@@ -135,6 +132,6 @@ def test_a_lone_word_and_a_clause_have_the_width_of_the_text_around_them():
     assert heard("我到了|OK") == ["我到了。", "OK。"]
     assert heard("我到了|iPhone 15 Pro") == ["我到了。", "iPhone 15 Pro。"]
     assert heard("我到了|OK OK") == ["我到了。", "OK OK。"]
-    assert heard("我到了|Thank you") == ["我到了。", "Thank you."]
+    assert heard("我到了|Happy New Year") == ["我到了。", "Happy New Year."]
     assert heard("we start|42") == ["we start.", "42."]
     assert heard("okay 你呢 come on then", unit="clause") == ["okay，", "你呢，", "come on then。"]

@@ -13,7 +13,7 @@ from judou.text.gaps import (
 )
 from judou.text.guards import Guard
 from judou.text.labels import SENTENCE_ENDS, Label
-from judou.text.long_numbers import spans_pause
+from judou.text.long_numbers import are_two_numbers, spans_pause
 from judou.text.quantities import is_numeral
 from judou.text.tokens import is_unspaced
 
@@ -43,9 +43,7 @@ def parted_numbers(transcript: Transcript, count: int) -> list[int]:
 
 def is_seam_of_numbers(transcript: Transcript, index: int) -> bool:
     """Whether two segments meet after this token, between numerals that a break would part."""
-    tokens, after = transcript.tokens, index + 1
-    are_numerals = after in transcript.seams and is_numeral(tokens[index]) and is_numeral(tokens[after])
-    return are_numerals and not spans_pause(tokens, after)
+    return index + 1 in transcript.seams and are_two_numbers(transcript.tokens, index + 1)
 
 
 def ends_at(transcript: Transcript, index: int, guard: Guard) -> bool:
@@ -128,8 +126,7 @@ def _holds_on(transcript: Transcript, index: int) -> bool:
     """A given mark may be part of something, as in 《你好！李焕英》 or Dr. Li."""
     if transcript.bars and transcript.bars[index] == ENCLOSED:
         return True
-    tokens = transcript.tokens
-    return index + 1 < len(tokens) and not may_part(tokens[index], transcript.gaps[index + 1], tokens[index + 1])
+    return index + 1 < len(transcript.tokens) and not may_part(transcript.tokens, transcript.gaps, index + 1)
 
 
 def _may_open(transcript: Transcript, index: int, guard: Guard) -> bool:

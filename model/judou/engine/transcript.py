@@ -20,8 +20,7 @@ from judou.text.gaps import (
     without_marks,
     without_punctuation,
 )
-from judou.text.long_numbers import spans_pause
-from judou.text.quantities import is_numeral
+from judou.text.long_numbers import are_two_numbers
 from judou.text.render import quoted_after
 from judou.text.tokens import EMOJI, Tokenized, tokenize
 
@@ -89,18 +88,15 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
 
     def _drop_marks_from(self, start: int) -> None:
         """The trailing gap waits, since the next segment may make 3. into 3.85."""
-        for index in range(start, len(self.tokens)):
-            if not has_mark(gap := self.gaps[index]):
-                continue
-            if not index:
-                self.gaps[0] = without_marks(gap)
-                continue
-            before, after = self.tokens[index - 1 : index + 1]
-            gap = without_punctuation(before, gap, after)
-            if not gap and is_numeral(before) and is_numeral(after) and not spans_pause(self.tokens, index):
-                gap = " "  # a break, or 三十 and 五个 would read as one number
-                insort(self.seams, index)
-            self.gaps[index] = gap
+        tokens, gaps = self.tokens, self.gaps
+        for place in reversed(range(max(start, 1), len(tokens))):  # a mark is judged by those before it
+            if has_mark(gaps[place]):
+                gaps[place] = without_punctuation(tokens, gaps, place)
+                if not gaps[place] and are_two_numbers(tokens, place):
+                    gaps[place] = " "  # a break, or 三十 and 五个 would read as one number
+                    insort(self.seams, place)
+        if tokens:
+            gaps[0] = without_marks(gaps[0])
 
     def _heed_marks(self, segment: Segment, new_gaps: list[str], redo_marks: bool) -> None:
         """Bar marks where the input has its own. The last gap may yet change, as when 3. becomes 3.85."""

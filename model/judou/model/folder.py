@@ -1,5 +1,6 @@
 """The model folder: what training writes and every backend reads. docs/formats.md describes it."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -91,7 +92,7 @@ def open_named(name: str) -> ModelFolder:
         folder = open_folder()
         folder.manifest.reviewed = name == ACCURATE
         return folder
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111
     if not path.exists():
         raise JudouError(f"there is no model {name}: name a folder that `judou train` wrote, or `{ACCURATE}`")
     return open_folder(path)

@@ -14,7 +14,7 @@ from judou.text.tokens import UNSPOKEN
 #: A token's place among the input's `words`. It is bare if there were none, and guessed if they did not spell the text.
 BARE, GUESSED, STARTS_WORD, IN_WORD = range(4)
 _UNSPOKEN = regex.compile(rf"[\s{UNSPOKEN}]+")
-_ENDS_LATIN_WORD = regex.compile("[A-Za-z0-9%]")
+_ENDS_LATIN_WORD = regex.compile("[A-Za-z0-9%+#]")
 
 
 class Span(NamedTuple):
@@ -51,7 +51,7 @@ def retime(old: list[str], spans: list[Span | None], new: list[str]) -> list[Spa
     if not known:
         return [None] * len(new)
     units = [(token, span or Span(0, 0, BARE)) for token, span in zip(old, spans, strict=True)]
-    return [*_spread(units, new, known[0].start_ms, _letters_and_signs)]
+    return [*_spread(units, new, known[0].start_ms, _letters)]
 
 
 def timed_words(tokens: list[str], spans: list[Span | None], bare_too: bool) -> list[Word]:

@@ -48,7 +48,7 @@ def find_bars(tokens: list[str], gaps: list[str], seams: list[int], *, expects_m
     """
     bars = bytearray(len(tokens))
     places = [place for place, gap in enumerate(gaps) if gap and _BARRING.search(gap)]
-    marked = [place for place in places if place and _ends_stretch(tokens, gaps[place], place)]
+    marked = [place for place in places if place and _ends_stretch(tokens, gaps, place)]
     plain = [place for place in marked if has_plain_mark(gaps[place])]
     is_dense = len(marked) >= max(_MANY_MARKS, len(tokens) / CLAUSE_TOKENS)
     clause = _LONG_CLAUSE_TOKENS if is_dense else CLAUSE_TOKENS
@@ -69,9 +69,8 @@ def find_bars(tokens: list[str], gaps: list[str], seams: list[int], *, expects_m
     return bars
 
 
-def _ends_stretch(tokens: list[str], gap: str, place: int) -> bool:
-    after = tokens[place] if place < len(tokens) else ""
-    return gap in _IN_LIST or (has_mark(gap) and not is_spelling(tokens[place - 1], gap, after))
+def _ends_stretch(tokens: list[str], gaps: list[str], place: int) -> bool:
+    return gaps[place] in _IN_LIST or (has_mark(gaps[place]) and not is_spelling(tokens, gaps, place))
 
 
 def _closes_sentence(gap: str) -> bool:

@@ -6,13 +6,14 @@ import regex
 
 from judou.text.cues import is_cue
 from judou.text.labels import COMMA, ENUMERATION, NONE, SENTENCE_ENDS, mark_of
+from judou.text.quantities import is_numeral
 from judou.text.tokens import EMOJI, LETTER, WRITTEN_MARKS, is_unspaced
 
 _OPENER = r"[\p{Ps}\p{Pi}]"
 _LEAD = regex.compile(rf"(?r)(?:{_OPENER}|(?<=\s)['\"]|\s)*(?:(?<=\s)’)?$")
 _MAY_OPEN = regex.compile(rf"{_OPENER}|['\"＂＇…—]|\.\.|’$")
-_STARTS_WORD = regex.compile(rf"{LETTER}|\p{{M}}|\..|[\-\p{{Sc}}@#&/=]", regex.VERSION1)
-_ENDS_WORD = regex.compile(rf"{LETTER}|\p{{M}}|[%+#&=/\-]", regex.VERSION1)
+_STARTS_WORD = regex.compile(rf"{LETTER}|\p{{M}}|-\d|\..|\p{{Sc}}", regex.VERSION1)
+_ENDS_WORD = regex.compile(rf"{LETTER}|\p{{M}}|[%+#]", regex.VERSION1)
 _NARROW = regex.compile(rf"(?:[!-~“”‘’]| ?(?={EMOJI})\X)*")
 _MARKS = re.compile(f"[{WRITTEN_MARKS}]+")
 _MARKS_BUT_PAUSES = re.compile(f"(?:(?![…—])[{WRITTEN_MARKS}])+")
@@ -69,6 +70,8 @@ def without_marks(gap: str) -> str:
 
 def close_with(trail: str, mark: str) -> str:
     """End a trail on `mark`, which takes the place of any comma in it."""
+    if _DOT_BEFORE_COMMA.match(trail) and mark != ".":
+        return "." + close_with(trail[1:], mark)
     places = [place for place, character in enumerate(trail) if mark_of(character) != NONE]
     if not places:
         return trail + mark
@@ -94,37 +97,42 @@ def takes_space(token: str, trail: str) -> bool:
     return not is_unspaced(token) and _NARROW_MARK_LAST.search(trail) is not None
 
 
-def is_spelling(before: str, gap: str, after: str) -> bool:
-    """Whether the mark in a gap is part of the text, as in `Dr. Li`, `1. 首先`, `3：1` and `北京—上海`."""
+def is_spelling(tokens: list[str], gaps: list[str], place: int) -> bool:
+    """Whether the mark in `gaps[place]` is part of the text, as in `Dr. Li`, `1. 首先`, `3：1` and `北京—上海`."""
+    before, gap, after = tokens[place - 1], gaps[place], "".join(tokens[place : place + 1])
     if gap == "—":
         return after[:1].isdecimal() or (is_unspaced(before) and is_unspaced(after))
     if gap in (":", "："):
         return before[-1].isdecimal() and after[:1].isdecimal()
-    if gap != ". " and not (gap == "." and is_unspaced(after)):
-        return False
-    if before.isdecimal():
-        return len(before) <= 2 and is_unspaced(after)
-    if _ABBREVIATION_OR_END.fullmatch(before):
-        return after[:1].isdecimal() or (after[:1].islower() and before != "No")
-    return _ABBREVIATION.fullmatch(before) is not None
+    if gap in (".", ". ") and before.isdecimal():  # an item's number opens its clause
+        return len(before) <= 2 and is_unspaced(after) and (place == 1 or has_mark(gaps[place - 1]))
+    return _is_abbreviation(before, after) and (gap == ". " or (gap == "." and len(before) > 1 and is_unspaced(after)))
 
 
-def without_punctuation(before: str, gap: str, after: str) -> str:
-    """The gap between two tokens, less those of its marks that punctuate."""
-    if is_spelling(before, gap, after):
+def _is_abbreviation(token: str, after: str) -> bool:
+    if _ABBREVIATION_OR_END.fullmatch(token):
+        return after[:1].isdecimal() or (after[:1].islower() and token != "No")
+    return _ABBREVIATION.fullmatch(token) is not None
+
+
+def without_punctuation(tokens: list[str], gaps: list[str], place: int) -> str:
+    """A gap between two tokens, less those of its marks that punctuate. 、 between numbers stays, as in 一、二、三."""
+    before, gap, after = tokens[place - 1], gaps[place], tokens[place]
+    if is_spelling(tokens, gaps, place) or (gap == "、" and is_numeral(before) and is_numeral(after)):
         return gap
-    if _DOT_BEFORE_COMMA.match(gap) and is_spelling(before, ". ", after):
+    if _DOT_BEFORE_COMMA.match(gap) and _is_abbreviation(before, after):
         return ". "
     trail, lead = map(without_marks, split_at_marks(gap))
     return join_gaps(before, trail, lead, after)
 
 
-def may_part(token: str, gap: str, after: str) -> bool:
-    """Whether two records may meet at the mark in this gap, which stands between two tokens.
+def may_part(tokens: list[str], gaps: list[str], place: int) -> bool:
+    """Whether two records may meet at the mark in `gaps[place]`, which stands between two tokens.
 
-    They may not after an abbreviation, or where joining them would change the text, as in `a != b` or `1.首先`.
+    They may not where it is spelling, or where joining them would change the text, as in `a != b`.
     """
-    if is_spelling(token, gap, after):
+    token, gap = tokens[place - 1], gaps[place]
+    if is_spelling(tokens, gaps, place):
         return False
     if _WIDE_MARK.search(gap) or (is_unspaced(token) and ends_sentence(gap)):
         return True

@@ -5,7 +5,7 @@ from functools import cache
 
 import regex
 
-from judou.text.quantities import COMPARED, FIGURE, NUMERAL, POWER, UNIT
+from judou.text.quantities import COMPARED, FIGURE, NUMERAL, POWER, UNIT, is_numeral
 
 HESITATIONS = frozenset("呃嗯")
 
@@ -57,6 +57,11 @@ def is_unfinished(tokens: Sequence[str]) -> bool:
 def spans_pause(tokens: Sequence[str], place: int) -> bool:
     """Whether a number goes on across a long pause before this token: it is dictated, or one half is no number."""
     return _matches(_SPANS_PAUSE, tokens, place)
+
+
+def are_two_numbers(tokens: Sequence[str], place: int) -> bool:
+    """Whether numerals stand on both sides of a break before this token, and the break parts them."""
+    return is_numeral(tokens[place - 1]) and is_numeral(tokens[place]) and not spans_pause(tokens, place)
 
 
 def spans_hesitation(tokens: Sequence[str], place: int) -> bool:

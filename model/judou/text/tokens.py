@@ -31,8 +31,12 @@ _PATH_START = rf"[A-Za-z]:(?=[\\/])|(?<![{LETTER}.])\.\.?(?=[\\/])"  # C:\ and .
 _SIGN_WITH_MARK = r"[!:]=+|(?<![!-~])[:;]-?[)D](?![!-~])"  # != and :)
 #: A flag or any other character, with its accents, selectors, skin tones and joined emoji.
 _CHARACTER = rf"(?:\p{{RI}}\p{{RI}}|[^\s{UNSPOKEN}])(?:[\p{{M}}\p{{GCB=Extend}}]|\u200d\p{{Extended_Pictographic}}?)*+"
-#: These are left in the gap, since they belong to the words before the mark and must not start a record.
-_EMOJI_AFTER_MARK = rf"(?<=[\p{{L}}\p{{N}}][{WRITTEN_MARKS}]{{1,6}} ?)(?:(?={EMOJI}){_CHARACTER})++(*SKIP)(*FAIL)"
+_EMOJI_RUN = rf"(?:(?={EMOJI}){_CHARACTER}){{1,4}}+(?!{EMOJI})"
+_FACE = "[\U0001f600-\U0001f64f]"
+#: These are left in the gap, since they belong to the words before the mark. Others may be bullets: 如下。✅打开
+_EMOJI_AFTER_MARK = (
+    rf"(?<=[\p{{L}}\p{{N}}][{WRITTEN_MARKS}]{{1,6}} ?)(?:(?={_FACE}){_EMOJI_RUN}|{_EMOJI_RUN}(?! ?\w))(*SKIP)(*FAIL)"
+)
 _COMMON = r"[\u4e00-\u9fff](?![^\u4e00-\u9fff，。])"  # the usual case, ahead of the costly ones
 _TOKEN = regex.compile(
     f"({_COMMON}|{_LINK}|{_PATH_START}|{_WORD}|{CUE}|{_SIGN_WITH_MARK}|{_EMOJI_AFTER_MARK}|{_CHARACTER})",

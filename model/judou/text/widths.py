@@ -19,14 +19,14 @@ def is_chinese(tokens: list[str], amid_chinese: bool | None = None) -> bool:
     whole_words = sum(len(word) > 1 for word in words)  # not spelled letters
     if characters:
         return is_unspaced(spoken[0]) or is_unspaced(spoken[-1]) or whole_words <= _WORDS_FOR_A_CHARACTER * characters
-    return not words if amid_chinese is None or _is_english_phrase(words) else amid_chinese
+    return not words if amid_chinese is None or _is_english_phrase(spoken) else amid_chinese
 
 
-def _is_english_phrase(words: list[str]) -> bool:
-    """And not one word, however often it is said, or a name such as iPhone 15 Pro."""
-    whole = [word for word in words if len(word) > 1]
-    is_name = not any(word.islower() for word in whole) and not all(word.isupper() for word in whole)
-    return len({word.casefold() for word in whole}) > 1 and not is_name
+def _is_english_phrase(tokens: list[str]) -> bool:
+    """And not one word, however often it is said, or a product's name with its number, such as iPhone 15 Pro."""
+    words = [token for token in tokens if len(token) > 1 and any(map(str.isalpha, token))]
+    is_product = any(map(str.isdecimal, tokens)) and not any(map(str.islower, words))
+    return len({word.casefold() for word in words}) > 1 and not is_product
 
 
 def widen_marks(text: str) -> str:

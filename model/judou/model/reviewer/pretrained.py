@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,7 @@ def checksum(path: Path) -> str:
 
 def read_base(base: Base, folder: str) -> tuple[list[str], Weights]:
     """Its word pieces, and its encoder's weights under Transformers' `BertModel` names. `folder` replaces the hub."""
-    folder = folder and str(Path(folder).expanduser())
+    folder = os.path.expanduser(folder)  # noqa: PTH111
     if folder and not Path(folder).is_dir():
         raise JudouError(f"bert: {folder} is not a folder")
     try:
