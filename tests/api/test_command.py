@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import aiohttp
 import playwright
 import pytest
+from yarl import URL
 
 from harness.api import client_of, free_port, in_loop, post, say, until_metric
 from harness.commands import Background, judou, parse_lines
@@ -70,3 +72,19 @@ def test_it_refuses_to_start(flags, cause):
 def test_it_loads_no_kafka_client():
     code = "import sys, judou_stream.cli.api; print(*{'aiokafka', 'faust', 'confluent_kafka'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+
+
+def test_a_malformed_request_puts_none_of_its_bytes_in_the_log(tmp_path):
+    server, address = started(tmp_path)
+    requests = [
+        "GET /healthz HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer 0123secret\r\r\n\r\n",
+        "GET /v1/stream?session_id=张三secret HTTP/1.1\r\nHost: localhost\r\n\r\n",
+        "POST /v1/punctuate HTTP/1.1\r\nHost: localhost\r\nContent-Encoding: gzip\r\nContent-Length: 6\r\n\r\nsecret",
+    ]
+    with server:
+        for request in requests:
+            with socket.create_connection(("127.0.0.1", URL(address).port)) as connection:
+                connection.sendall(request.encode())
+                assert b" 400 " in connection.recv(1000)
+        assert server.stop() == 0
+    assert "secret" not in server.output() and "Traceback" not in server.output()

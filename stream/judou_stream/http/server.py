@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from aiohttp.log import server_logger
 from aiohttp.typedefs import Middleware
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from yarl import URL
@@ -19,6 +21,12 @@ log = logging.getLogger(__name__)
 USUAL_PORT = 6066
 _BACKLOG = 1024  # connections not yet accepted: clients all come back at once after a restart
 _KEEP_ALIVE_SECONDS = 75
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """aiohttp logs a malformed request with its bytes, which may hold a token or speech. Its client gets the cause."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, HttpProcessingError | web.RequestPayloadError)
 
 
 def status_routes(is_ready: Callable[[], bool]) -> list[web.RouteDef]:
@@ -43,6 +51,7 @@ async def listen(
     cancel_abandoned: bool = False,
 ) -> AsyncIterator[str]:
     """Yields the address, or nothing if HTTP is turned off. `cancel_abandoned` stops a handler whose client went."""
+    server_logger.addFilter(_is_our_fault)
     app = web.Application(middlewares=middlewares, client_max_size=MAX_RECORD_BYTES)
     app.add_routes(routes)
     runner = web.AppRunner(
