@@ -2,6 +2,8 @@
 
 import ast
 import json
+import os
+import resource
 import signal
 import subprocess
 import sys
@@ -164,3 +166,21 @@ def test_evaluate_pools_a_folder_and_names_what_it_leaves_out(tmp_path):
 def test_a_mistake_gets_one_line_and_no_traceback(arguments, cause):
     done = judou(*arguments)
     assert done.returncode == 1 and cause in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_unbuffered_output_that_does_not_fit_is_an_error(tmp_path):
+    with (tmp_path / "out").open("w") as out:
+        done = subprocess.run(
+            [*JUDOU, "punctuate"],
+            input=(LINES[0] * 20).encode(),
+            stdout=out,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        )
+    assert done.returncode == 1 and b"too large" in done.stderr
+
+
+def test_evaluate_takes_a_file_whose_name_is_not_utf_8(tmp_path):
+    (tmp_path / os.fsdecode("参考.txt".encode("gbk"))).write_text(paragraph(1), "utf-8")
+    assert "mean core F1" in judou("evaluate", tmp_path).stdout

@@ -18,8 +18,14 @@ _MAX_VALUE_BYTES = 4 * MAX_VALUE_CHARS
 
 
 def write_lines(lines: Iterable[bytes]) -> None:
-    """Always UTF-8, whatever the locale, and flushed at once."""
-    sys.stdout.buffer.write(b"".join(line + b"\n" for line in lines))
+    write_out(b"".join(line + b"\n" for line in lines))
+
+
+def write_out(data: bytes) -> None:
+    """Bytes, whatever the locale, and flushed at once. Under PYTHONUNBUFFERED, one write may take only a part."""
+    rest = memoryview(data)
+    while rest:
+        rest = rest[sys.stdout.buffer.write(rest) :]
     sys.stdout.buffer.flush()
 
 

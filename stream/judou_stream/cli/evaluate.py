@@ -1,6 +1,7 @@
 """`judou evaluate`"""
 
 import logging
+import os
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import starmap
@@ -44,7 +45,7 @@ def _evaluate_live(punctuator: Punctuator, paths: list[Path | None], arguments: 
         raise JudouError("--live goes with neither --html nor --stream")
     reports = {}
     for file in paths:
-        name, recordings = str(file or "standard input"), read_recordings(file)
+        name, recordings = _name_of(file), read_recordings(file)
         texts = (utterance.text for recording in recordings for utterance in recording.segments)
         if not any(has_mark(text) and read_document(text).tokens for text in texts):
             raise JudouError(f"{name} has no marks to score: give punctuated transcripts")
@@ -100,7 +101,7 @@ def _check_report(report: Path, paths: list[Path | None]) -> None:
 
 def _scored_files(punctuator: Punctuator, paths: list[Path | None], *, streamed: bool) -> Iterator[ScoredFile]:
     for path in dict.fromkeys(paths):
-        name, texts_by_line = str(path or "standard input"), read_reference(path)
+        name, texts_by_line = _name_of(path), read_reference(path)
         try:
             comparison = compare(punctuator, list(texts_by_line.values()), streamed=streamed)
         except JudouError as error:
@@ -109,6 +110,11 @@ def _scored_files(punctuator: Punctuator, paths: list[Path | None], *, streamed:
             yield ScoredFile(name, comparison, list(texts_by_line))
         elif texts_by_line:
             log.warning("%s is left out, since its only marks end its documents", name)
+
+
+def _name_of(path: Path | None) -> str:
+    """A zip from Chinese Windows leaves names that are not UTF-8."""
+    return os.fsencode(path or "standard input").decode(errors="backslashreplace")
 
 
 def _pooled(comparisons: list[Comparison]) -> dict[str, Score]:

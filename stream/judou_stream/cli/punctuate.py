@@ -1,10 +1,9 @@
 """`judou punctuate`"""
 
-import sys
 from argparse import Namespace
 
 from judou.punctuator import Punctuator
-from judou_stream.cli.console import Input
+from judou_stream.cli.console import Input, write_out
 from judou_stream.files.rewrite import punctuate_file
 from judou_stream.settings import Settings
 
@@ -15,6 +14,5 @@ def punctuate(arguments: Namespace, settings: Settings) -> int:
     source = Input(arguments, MAX_LINE_CHARS)
     name = "standard input" if str(arguments.file or "-") == "-" else str(arguments.file)
     for text in punctuate_file(Punctuator(**settings.engine_options), name, source.lines()):
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.buffer.flush()
+        write_out(text.encode())
     return source.status
