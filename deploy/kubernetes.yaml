@@ -27,7 +27,7 @@ spec:
             - { name: JUDOU_HTTP_HOST, value: "0.0.0.0" }
             - { name: JUDOU_HTTP_PORT, value: "6066" }
           envFrom:
-            - secretRef: { name: judou, optional: true } # for JUDOU_SASL_PASSWORD
+            - secretRef: { name: judou, optional: true } # for the three JUDOU_SASL_ variables
           ports:
             - { name: http, containerPort: 6066 }
           startupProbe: # it listens once it has loaded the model and checked the topics

@@ -29,7 +29,8 @@ USER 10001
 ENV PATH=/opt/judou/bin:$PATH JUDOU_HTTP_HOST=0.0.0.0 JUDOU_HTTP_PORT=6066
 EXPOSE 6066
 HEALTHCHECK --start-period=30s --interval=15s \
-    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:6066/readyz', timeout=5)"]
+    CMD no_proxy=127.0.0.1 python -c \
+    "import urllib.request; urllib.request.urlopen('http://127.0.0.1:$JUDOU_HTTP_PORT/readyz', timeout=5)"
 ENTRYPOINT ["judou"]
 CMD ["serve"]
 

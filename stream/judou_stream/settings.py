@@ -61,6 +61,9 @@ class Settings(Options, frozen=True, kw_only=True):
     tls_ca_file: Annotated[str, Meta(description="certificates to trust, in place of the system's; implies tls")] = ""
     tls_cert_file: Annotated[str, Meta(description="a client certificate, as PEM; implies tls")] = ""
     tls_key_file: Annotated[str, Meta(description="its key, if that is in a file of its own")] = ""
+    tls_key_password: Annotated[
+        str, Meta(description="of an encrypted key; from the file or the environment only, never a flag")
+    ] = ""
     sasl_mechanism: Annotated[
         Literal["", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"], Meta(description="how to log in to the broker")
     ] = ""

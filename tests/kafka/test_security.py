@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -89,6 +90,19 @@ def test_send_serve_and_tail_log_in(secure, tmp_path, mechanism):
         assert parse_lines(judou("tail", "--count", "1", env=env).stdout)[0]["text"].startswith("机密")
         assert worker.stop() == 0
         assert PASSWORD not in worker.output() and "机密" not in worker.output()
+
+
+def test_an_encrypted_key_and_passwords_that_end_in_a_line_break_log_in(secure, tmp_path):
+    key = serialization.load_pem_private_key((secure.folder / "identity.pem").read_bytes(), None)
+    encryption = serialization.BestAvailableEncryption(PASSWORD.encode())
+    (tmp_path / "key").write_bytes(
+        key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, encryption)
+    )
+    send = partial(judou, "send", "--segments-topic", "keyed", input='{"session_id": "a", "text": "好"}')
+    env = environment(secure, "") | {"JUDOU_TLS_KEY_FILE": str(tmp_path / "key")}
+    assert "an encrypted key needs tls_key_password" in send(env=env).stderr
+    assert send(env=env | {"JUDOU_TLS_KEY_PASSWORD": PASSWORD + "\n"}).returncode == 0
+    assert send(env=environment(secure, "PLAIN", PASSWORD + "\r\n")).returncode == 0
 
 
 def test_a_wrong_password_or_an_untrusted_broker_is_refused(secure):

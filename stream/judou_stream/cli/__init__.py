@@ -14,6 +14,8 @@ from judou_stream.settings import Settings, load_settings
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    if os.getpid() == 1:  # in a container, where a signal that has no handler is ignored
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     logging.basicConfig(
         level=logging.ERROR, format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S"
     )

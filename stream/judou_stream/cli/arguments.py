@@ -17,7 +17,9 @@ _FORMAT = ["format", "keep_end_marks"]
 _ENGINE = list(Options.__struct_fields__)
 _API = ["http_host", "http_port", "api_origins", "api_max_connections"]
 #: Secrets have no flags, since other users can see a process's flags.
-_SERVICE = [name for name in Settings.__struct_fields__ if name != "sasl_password" and not name.startswith("api_")]
+_SERVICE = [
+    name for name in Settings.__struct_fields__ if not name.endswith("_password") and not name.startswith("api_")
+]
 _CLIENT = [name for name in _SERVICE if name.endswith("_topic") or name.startswith(("broker", "codec", "tls", "sasl"))]
 
 

@@ -31,6 +31,7 @@ _STOP_SECONDS = 2
 _ANSWER_SECONDS = 10  # for a question that any broker can answer at once
 _NEXT_BROKER_SECONDS = 0.3  # after which such a question is put to another broker as well
 _PAUSE_SECONDS = 0.05  # between looks that aiokafka forces, which it does in a loop while a leader is missing
+_LINE_END = "\r\n"  # which a secret that was made from a file often has
 
 type NodeId = int | str  # an address from the settings has a name, since its broker's number is not yet known
 #: The addresses last heard of through each `broker` setting, since those in the setting itself may all be down.
@@ -46,18 +47,29 @@ def client_options(settings: Settings) -> dict[str, Any]:
     }
     secure = settings.tls or settings.tls_ca_file or settings.tls_cert_file
     if secure:
-        try:
-            options["ssl_context"] = context = ssl.create_default_context(cafile=settings.tls_ca_file or None)
-            if settings.tls_cert_file:
-                context.load_cert_chain(settings.tls_cert_file, settings.tls_key_file or None)
-        except OSError as error:
-            raise JudouError(f"cannot load tls_ca_file, tls_cert_file or tls_key_file: {error}") from error
+        options["ssl_context"] = _tls_context(settings)
     if settings.sasl_mechanism:
-        options["sasl_mechanism"] = settings.sasl_mechanism
-        options["sasl_plain_username"], options["sasl_plain_password"] = settings.sasl_username, settings.sasl_password
+        options["sasl_mechanism"], options["sasl_plain_username"] = settings.sasl_mechanism, settings.sasl_username
+        options["sasl_plain_password"] = settings.sasl_password.rstrip(_LINE_END)
     transport = "SSL" if secure else "PLAINTEXT"
     options["security_protocol"] = f"SASL_{transport}" if settings.sasl_mechanism else transport
     return options
+
+
+def _tls_context(settings: Settings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.tls_ca_file or None)
+    except OSError as error:
+        raise JudouError(f"cannot load tls_ca_file: {error}") from error
+    if settings.tls_cert_file:
+        password = settings.tls_key_password.rstrip(_LINE_END)  # even an empty one keeps OpenSSL from prompting
+        try:
+            context.load_cert_chain(settings.tls_cert_file, settings.tls_key_file or None, password)
+        except OSError as error:
+            raise JudouError(
+                f"cannot load tls_cert_file or tls_key_file; an encrypted key needs tls_key_password: {error}"
+            ) from error
+    return context
 
 
 def report_stray(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
