@@ -5,9 +5,10 @@ import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from os import PathLike, fspath
-from typing import Unpack, overload
+from typing import Any, Unpack, overload
 
 import msgspec
+import numpy as np
 
 from judou.engine.requests import Job
 from judou.engine.session import Session
@@ -132,7 +133,7 @@ class LiveSession:
         """Hear a segment. The keyword arguments are its other fields, such as `final` or `speaker`."""
         if unknown := fields.keys() - set(Segment.__struct_fields__):
             raise JudouError(f"a segment has no field `{min(unknown)}`")
-        return self._engine.feed([_checked({**fields, "session_id": self._id, "text": text}, Segment)], now_ms)
+        return self._engine.feed([_read_segment({**fields, "session_id": self._id, "text": text})], now_ms)
 
     def tick(self, now_ms: int | None = None) -> list[Output]:
         """Call this now and then while nothing is heard, so that quiet can close the sentence."""
@@ -177,10 +178,21 @@ def _checked_segment(segment: Segment) -> Segment:
     """A segment's constructor checks no types, and a wrong one would stop a step that other sessions share."""
     if not isinstance(segment, Segment):
         raise JudouError(f"expected a Segment, got {type(segment).__name__}")
-    fields = msgspec.structs.asdict(segment)
-    if isinstance(segment.words, list | tuple):
-        fields["words"] = [msgspec.structs.asdict(word) if isinstance(word, Word) else word for word in segment.words]
-    return _checked(fields, Segment)
+    return _read_segment(msgspec.structs.asdict(segment))
+
+
+def _read_segment(fields: dict[str, Any]) -> Segment:
+    if isinstance(words := fields.get("words"), list | tuple):
+        fields["words"] = [_with_plain_times(msgspec.structs.asdict(w) if isinstance(w, Word) else w) for w in words]
+    return _checked(_with_plain_times(fields), Segment)
+
+
+def _with_plain_times(fields: Any) -> Any:
+    """Recognisers in Python give their times as NumPy's numbers."""
+    for name in ("start_ms", "end_ms") if isinstance(fields, dict) else ():
+        if isinstance(time_ms := fields.get(name), np.number):
+            fields = {**fields, name: time_ms.item()}
+    return fields
 
 
 def _checked[T](value: object, kind: type[T]) -> T:

@@ -1,5 +1,6 @@
 """What each field of a segment means."""
 
+import numpy as np
 import pytest
 
 from harness.scripted import scripted, texts
@@ -158,3 +159,10 @@ def test_a_flush_needs_no_text():
 def test_a_bad_choice_is_answered_with_the_good_ones():
     with pytest.raises(JudouError, match=r"device: .*choose from auto, cpu, cuda"):
         scripted(device="cuda:0")
+
+
+def test_times_may_be_numpys_numbers():
+    session = scripted().session()
+    words = [{"text": "你", "start_ms": np.float64(0.6), "end_ms": np.int64(5)}, Word("好", np.int32(5), np.float32(9))]
+    (sentence,) = session.feed("你好", start_ms=np.float64(0.6), end_ms=np.int64(9), words=words, end=True)
+    assert sentence.words == [Word("你", 1, 5), Word("好", 5, 9)]

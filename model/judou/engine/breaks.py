@@ -5,12 +5,8 @@ from judou.engine.pauses import NUMBER_BREAK_MS, WORD_BREAK_MS
 from judou.engine.transcript import Transcript
 from judou.text.bars import ENCLOSED, FREE
 from judou.text.cues import is_cue, last_spoken
-from judou.text.gaps import (
-    ends_sentence,
-    has_mark,
-    is_glued,
-    may_part,
-)
+from judou.text.gaps import ends_sentence, has_mark, is_glued
+from judou.text.given_marks import may_part
 from judou.text.guards import Guard
 from judou.text.labels import SENTENCE_ENDS, Label
 from judou.text.long_numbers import are_two_numbers, spans_pause

@@ -13,13 +13,8 @@ from judou.records import Segment
 from judou.sentences.pending import PendingSentence
 from judou.sentences.times import Span, retime, time_tokens
 from judou.text.bars import BARE_TOKENS, FREE, find_bars, free_bare_stretches, has_plain_mark, sets_bars
-from judou.text.gaps import (
-    has_mark,
-    join_gaps,
-    opening_part,
-    without_marks,
-    without_punctuation,
-)
+from judou.text.gaps import has_mark, join_gaps, opening_part, without_marks
+from judou.text.given_marks import without_punctuation
 from judou.text.long_numbers import are_two_numbers
 from judou.text.render import quoted_after
 from judou.text.tokens import EMOJI, Tokenized, tokenize

@@ -9,7 +9,8 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable
 
-from judou.text.gaps import has_mark, is_spelling
+from judou.text.gaps import has_mark
+from judou.text.given_marks import is_spelling
 from judou.text.labels import COMMA, SENTENCE_ENDS, STOP, mark_of
 from judou.text.tokens import WRITTEN_MARKS, is_unspaced
 
