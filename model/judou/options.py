@@ -99,4 +99,5 @@ def read_setting(value: object, hint: Any, where: str, *, strict: bool) -> Any:
         if kind is bool:
             choices = ["true", "false"]
         advice = f": choose from {', '.join(choices)}" if choices else ""
-        raise JudouError(f"{where}{' is empty' if value == '' else ''}: {error}{advice}") from error
+        is_empty = isinstance(value, str) and not value
+        raise JudouError(f"{where}{' is empty' if is_empty else ''}: {error}{advice}") from error

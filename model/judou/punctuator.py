@@ -163,11 +163,13 @@ def _read_options(given: dict[str, object]) -> Options:
 
 
 def _checked_texts(texts: Iterable[str]) -> list[str]:
-    listed = list(texts) if isinstance(texts, Iterable) and not isinstance(texts, bytes | Mapping) else [texts]
+    listed: list[Any] = (
+        list(texts) if isinstance(texts, Iterable) and not isinstance(texts, bytes | Mapping) else [texts]
+    )
     for text in listed:
         if not isinstance(text, str):
             raise JudouError(f"a text must be a str, not {type(text).__name__}")
-    return list(map(str, listed))
+    return listed
 
 
 def _now_ms() -> int:

@@ -81,7 +81,7 @@ def test_a_sign_keeps_its_own_word_and_time():
 @pytest.mark.parametrize("existing_marks", ["keep", "redo"])
 @pytest.mark.parametrize("cut", [2, 4])
 def test_an_emoji_after_a_mark_moves_no_words_time_wherever_the_text_is_cut(existing_marks, cut):
-    session, text = scripted(existing_marks=existing_marks).session(), "好，😀去吧"
+    session, text = scripted(existing_marks=existing_marks).session(), "好。😀去吧"
     timed = [Word(character, 100 * n, 100 * n + 100) for n, character in enumerate(text)]
     session.feed(text[:cut], words=timed[:cut])
     session.feed(text[cut:], words=timed[cut:], continues=True)

@@ -84,6 +84,7 @@ def test_an_aside_follows_its_word_and_an_items_number_leads_its_text():
         ["好的，谢谢。😊", "下次见！👍🏽🎉"],
         ["步骤如下。", "✅打开设置。", "✅ 点击保存。"],
         ["The answer is 3.", "下一题。"],
+        ["涨了5%！😀", "“太好了！”😀", "有苹果、🍌。"],
         ["Thanks. 😊", "See you."],
     ],
 )
@@ -104,12 +105,16 @@ def test_a_sentence_does_not_end_on_the_comma_after_an_abbreviation():
         ("比分，是3：1", "比分是3：1。"),
         ("9:00—17:00开放", "9:00—17:00开放。"),
         ("北京—上海——高铁", "北京—上海高铁。"),
-        ("use tools, e.g., Kafka", "use tools e.g. Kafka."),
-        ("他今年三十。五个人", "他今年三十，五个人。"),
+        ("use tools, e.g., Kafka", "use tools e.g., Kafka."),
+        ("他今年三十。五个人", "他今年三十。五个人。"),
+        ("三十，五个", "三十，五个。"),
+        ("你呢到了三十，五个", "你呢，到了。三十，五个。"),
+        ("如下：1. 打开。2. 关闭", "如下：1. 打开。2. 关闭。"),
+        ("选B. 你呢", "选B 你呢。"),
         ("一、二、三、四", "一、二、三、四。"),
-        ("好。1.首先选3.然后选A.再去", "好1.首先选3然后选A再去。"),
+        ("好。1.首先选3.然后选A.再去", "好。1.首先选3然后选A再去。"),
         ("幺三八，二六七八", "幺三八二六七八。"),
-        ("到了，😊你呢", "到了😊。你呢。"),
+        ("到了！😊你呢", "到了😊。你呢。"),
     ],
 )
 def test_redo_keeps_marks_that_are_spelling_and_joins_no_two_numbers(text, expected):

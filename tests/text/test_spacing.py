@@ -133,5 +133,6 @@ def test_a_lone_word_and_a_clause_have_the_width_of_the_text_around_them():
     assert heard("我到了|iPhone 15 Pro") == ["我到了。", "iPhone 15 Pro。"]
     assert heard("我到了|OK OK") == ["我到了。", "OK OK。"]
     assert heard("我到了|Happy New Year") == ["我到了。", "Happy New Year."]
+    assert heard("我到了|MEET AT 3") == ["我到了。", "MEET AT 3."]
     assert heard("we start|42") == ["we start.", "42."]
     assert heard("okay 你呢 come on then", unit="clause") == ["okay，", "你呢，", "come on then。"]

@@ -1,7 +1,6 @@
 """A session's unpublished text. Only this module edits its parallel lists."""
 
 import copy
-from bisect import insort
 from typing import Any
 
 import msgspec
@@ -15,7 +14,6 @@ from judou.sentences.times import Span, retime, time_tokens
 from judou.text.bars import BARE_TOKENS, FREE, find_bars, free_bare_stretches, has_plain_mark, sets_bars
 from judou.text.gaps import has_mark, join_gaps, opening_part, without_marks
 from judou.text.given_marks import without_punctuation
-from judou.text.long_numbers import are_two_numbers
 from judou.text.render import quoted_after
 from judou.text.tokens import EMOJI, Tokenized, tokenize
 
@@ -87,9 +85,6 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
         for place in reversed(range(max(start, 1), len(tokens))):  # a mark is judged by those before it
             if has_mark(gaps[place]):
                 gaps[place] = without_punctuation(tokens, gaps, place)
-                if not gaps[place] and are_two_numbers(tokens, place):
-                    gaps[place] = " "  # a break, or 三十 and 五个 would read as one number
-                    insort(self.seams, place)
         if tokens:
             gaps[0] = without_marks(gaps[0])
 
@@ -103,10 +98,14 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
             self.punctuates = False
         ended = segment.end or segment.flush
         may_join = segment.continues and not ended and self.gaps[-1] in (".", ",", ":")
-        self._set_bars(ended=ended, heed_last_mark=not (redo_marks or may_join))
+        gaps = self.gaps
+        if redo_marks:  # the few marks that are left say nothing of the text between them
+            gaps = list(map(without_marks, gaps))
+        elif may_join:
+            gaps = [*gaps[:-1], without_marks(gaps[-1])]
+        self._set_bars(gaps, ended=ended)
 
-    def _set_bars(self, *, ended: bool, heed_last_mark: bool = True) -> None:
-        gaps = self.gaps if heed_last_mark else [*self.gaps[:-1], without_marks(self.gaps[-1])]
+    def _set_bars(self, gaps: list[str], *, ended: bool) -> None:
         seams = [] if self.punctuates else self.seams
         bars = find_bars(self.tokens, gaps, seams, expects_mark=self.punctuates and not ended, ended=ended)
         for index in range(self.committed):  # what was committed as free stays so
@@ -185,7 +184,7 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
         """A sentence closes with none of the input's marks, so the input does not punctuate after all."""
         if self.punctuates:
             self.punctuates = False
-            self._set_bars(ended=ended)
+            self._set_bars(self.gaps, ended=ended)
 
     def remove(self, sentence: PendingSentence, lead: str, *, closes: bool) -> None:
         """Drop the first tokens, which have become this sentence or clause. `lead` is what is left of its last gap."""

@@ -11,6 +11,7 @@ from judou.text.gaps import (
     takes_space,
     without_marks,
 )
+from judou.text.long_numbers import are_two_numbers
 from judou.text.quantities import is_numeral
 from judou.text.tokens import is_unspaced
 
@@ -26,24 +27,33 @@ def is_spelling(tokens: list[str], gaps: list[str], place: int) -> bool:
         return after[:1].isdecimal() or (is_unspaced(before) and is_unspaced(after))
     if gap in (":", "："):
         return before[-1].isdecimal() and after[:1].isdecimal()
-    if gap in (".", ". ") and before.isdecimal():  # an item's number opens its clause
-        return len(before) <= 2 and is_unspaced(after) and (place == 1 or has_mark(gaps[place - 1]))
-    return _is_abbreviation(before, after) and (gap == ". " or (gap == "." and len(before) > 1 and is_unspaced(after)))
+    if gap == ". " or (gap == "." and is_unspaced(after)):
+        return _numbers_item(tokens, gaps, place - 1) or _is_abbreviation(before, after)
+    return False
+
+
+def _numbers_item(tokens: list[str], gaps: list[str], index: int) -> bool:
+    """Whether this token is the number that opens a Chinese list's item."""
+    number, after = tokens[index], "".join(tokens[index + 1 : index + 2])
+    is_dotted = number.isdecimal() and len(number) <= 2 and gaps[index + 1] in (".", ". ")
+    return is_dotted and is_unspaced(after) and (not index or has_mark(gaps[index]))
 
 
 def _is_abbreviation(token: str, after: str) -> bool:
     if _ABBREVIATION_OR_END.fullmatch(token):
         return after[:1].isdecimal() or (after[:1].islower() and token != "No")
-    return _ABBREVIATION.fullmatch(token) is not None
+    is_no_initial = len(token) == 1 and is_unspaced(after)  # 选B. 然后
+    return _ABBREVIATION.fullmatch(token) is not None and not is_no_initial
 
 
 def without_punctuation(tokens: list[str], gaps: list[str], place: int) -> str:
-    """A gap between two tokens, less those of its marks that punctuate. 、 between numbers stays, as in 一、二、三."""
+    """A gap between two tokens, less its marks, unless the text would read otherwise without them."""
     before, gap, after = tokens[place - 1], gaps[place], tokens[place]
-    if is_spelling(tokens, gaps, place) or (gap == "、" and is_numeral(before) and is_numeral(after)):
+    lists_numbers = gap == "、" and is_numeral(before) and is_numeral(after)
+    if lists_numbers or are_two_numbers(tokens, place) or _numbers_item(tokens, gaps, place):
         return gap
-    if DOT_BEFORE_COMMA.match(gap) and _is_abbreviation(before, after):
-        return ". "
+    if is_spelling(tokens, gaps, place) or (DOT_BEFORE_COMMA.match(gap) and _is_abbreviation(before, after)):
+        return gap
     trail, lead = map(without_marks, split_at_marks(gap))
     return join_gaps(before, trail, lead, after)
 

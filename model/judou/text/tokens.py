@@ -33,10 +33,9 @@ _SIGN_WITH_MARK = r"[!:]=+|(?<![!-~])[:;]-?[)D](?![!-~])"  # != and :)
 _CHARACTER = rf"(?:\p{{RI}}\p{{RI}}|[^\s{UNSPOKEN}])(?:[\p{{M}}\p{{GCB=Extend}}]|\u200d\p{{Extended_Pictographic}}?)*+"
 _EMOJI_RUN = rf"(?:(?={EMOJI}){_CHARACTER}){{1,4}}+(?!{EMOJI})"
 _FACE = "[\U0001f600-\U0001f64f]"
-#: These are left in the gap, since they belong to the words before the mark. Others may be bullets: 如下。✅打开
-_EMOJI_AFTER_MARK = (
-    rf"(?<=[\p{{L}}\p{{N}}][{WRITTEN_MARKS}]{{1,6}} ?)(?:(?={_FACE}){_EMOJI_RUN}|{_EMOJI_RUN}(?! ?\w))(*SKIP)(*FAIL)"
-)
+_AFTER_SENTENCE = rf"(?<=[^\s{UNSPOKEN}][{UNSPOKEN}]{{0,6}}[。？！.?!…][\p{{Pe}}\p{{Pf}}]? ?)"
+#: These are left in the gap, since they belong to the sentence before them. Others may be bullets: 如下。✅打开
+_EMOJI_AFTER_MARK = rf"(?={EMOJI}){_AFTER_SENTENCE}(?:(?={_FACE}){_EMOJI_RUN}|{_EMOJI_RUN}(?! ?\w))(*SKIP)(*FAIL)"
 _COMMON = r"[\u4e00-\u9fff](?![^\u4e00-\u9fff，。])"  # the usual case, ahead of the costly ones
 _TOKEN = regex.compile(
     f"({_COMMON}|{_LINK}|{_PATH_START}|{_WORD}|{CUE}|{_SIGN_WITH_MARK}|{_EMOJI_AFTER_MARK}|{_CHARACTER})",

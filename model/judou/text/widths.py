@@ -7,6 +7,7 @@ from judou.text.tokens import is_unspaced, tokenize
 HALF_WIDTH = ("", ",", ".", "?", "!", ",", ":", ";")
 _WIDEN = str.maketrans({mark: MARKS[mark_of(mark)] for mark in HALF_WIDTH if mark})
 _WORDS_FOR_A_CHARACTER = 2  # a sentence with more than this many is English with a Chinese name in it
+_PRODUCT_WORDS = 3  # at most
 
 
 def is_chinese(tokens: list[str], amid_chinese: bool | None = None) -> bool:
@@ -25,7 +26,8 @@ def is_chinese(tokens: list[str], amid_chinese: bool | None = None) -> bool:
 def _is_english_phrase(tokens: list[str]) -> bool:
     """And not one word, however often it is said, or a product's name with its number, such as iPhone 15 Pro."""
     words = [token for token in tokens if len(token) > 1 and any(map(str.isalpha, token))]
-    is_product = any(map(str.isdecimal, tokens)) and not any(map(str.islower, words))
+    is_prose = any(map(str.islower, words)) or all(map(str.isupper, words))
+    is_product = any(map(str.isdecimal, tokens)) and len(words) <= _PRODUCT_WORDS and not is_prose
     return len({word.casefold() for word in words}) > 1 and not is_product
 
 
