@@ -253,5 +253,7 @@ def test_the_recipes_for_a_bert_read_the_shipped_models_text():
     shipped, distilled, adapter = (read_recipe(ROOT / f"config/{name}.toml", Recipe()) for name in names)
     assert (distilled.network, unweighted(distilled.data)) == (shipped.network, unweighted(shipped.data))
     assert distilled.teacher.share > 0
-    factor = adapter_of(open_named("accurate")).tensors[f"encoder.layer.{adapter.teacher.frozen_layers}.output.dense.a"]
+    accurate = adapter_of(open_named("accurate"))
+    assert accurate.description.exit.layers == adapter.teacher.exit_layers
+    factor = accurate.tensors[f"encoder.layer.{adapter.teacher.frozen_layers}.output.dense.a"]
     assert adapter.data == shipped.data and len(factor) == adapter.teacher.rank
