@@ -105,8 +105,11 @@ class Engine:
 
         If any segment has a bad field, none of them is heard.
         """
+        return self._hear(map(_checked_segment, segments), now_ms)
+
+    def _hear(self, checked: Iterable[Segment], now_ms: int | None) -> list[Output]:
         now_ms = _now_ms() if now_ms is None else now_ms
-        self.table.queue([_checked_segment(segment) for segment in segments], now_ms)
+        self.table.queue(list(checked), now_ms)
         advance({self.table: now_ms})
         return self.table.take_output()
 
@@ -133,7 +136,7 @@ class LiveSession:
         """Hear a segment. The keyword arguments are its other fields, such as `final` or `speaker`."""
         if unknown := fields.keys() - set(Segment.__struct_fields__):
             raise JudouError(f"a segment has no field `{min(unknown)}`")
-        return self._engine.feed([_read_segment({**fields, "session_id": self._id, "text": text})], now_ms)
+        return self._engine._hear([_read_segment({**fields, "session_id": self._id, "text": text})], now_ms)
 
     def tick(self, now_ms: int | None = None) -> list[Output]:
         """Call this now and then while nothing is heard, so that quiet can close the sentence."""
@@ -191,7 +194,9 @@ def _read_segment(fields: dict[str, Any]) -> Segment:
 
 def _with_plain_times(fields: Any) -> Any:
     """Recognisers in Python give their times as NumPy's numbers."""
-    for name in ("start_ms", "end_ms") if isinstance(fields, dict) else ():
+    if not isinstance(fields, dict):
+        return fields
+    for name in ("start_ms", "end_ms"):
         if isinstance(time_ms := fields.get(name), np.number):
             fields = {**fields, name: time_ms.item()}
     return fields

@@ -17,17 +17,18 @@ def is_chinese(tokens: list[str], amid_chinese: bool | None = None) -> bool:
     spoken = [token for token in tokens if not is_cue(token)]
     characters = sum(map(is_unspaced, spoken))
     words = [token for token in spoken if not is_unspaced(token) and any(map(str.isalpha, token))]
-    whole_words = sum(len(word) > 1 for word in words)  # not spelled letters
+    whole = [word for word in words if len(word) > 1]  # not spelled letters
     if characters:
-        return is_unspaced(spoken[0]) or is_unspaced(spoken[-1]) or whole_words <= _WORDS_FOR_A_CHARACTER * characters
-    return not words if amid_chinese is None or _is_english_phrase(spoken) else amid_chinese
+        return is_unspaced(spoken[0]) or is_unspaced(spoken[-1]) or len(whole) <= _WORDS_FOR_A_CHARACTER * characters
+    if amid_chinese is None or _is_english_phrase(whole, has_number=any(map(str.isdecimal, spoken))):
+        return not words
+    return amid_chinese
 
 
-def _is_english_phrase(tokens: list[str]) -> bool:
+def _is_english_phrase(words: list[str], *, has_number: bool) -> bool:
     """And not one word, however often it is said, or a product's name with its number, such as iPhone 15 Pro."""
-    words = [token for token in tokens if len(token) > 1 and any(map(str.isalpha, token))]
     is_prose = any(map(str.islower, words)) or all(map(str.isupper, words))
-    is_product = any(map(str.isdecimal, tokens)) and len(words) <= _PRODUCT_WORDS and not is_prose
+    is_product = has_number and len(words) <= _PRODUCT_WORDS and not is_prose
     return len({word.casefold() for word in words}) > 1 and not is_product
 
 

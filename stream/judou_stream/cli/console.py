@@ -37,13 +37,13 @@ class Input:
         self._unnamed = unnamed
         self._arguments = arguments
         self._lines = Lines(arguments.file, arguments.encoding, max_chars)
-        self.is_file = self._lines.size is not None
+        self.name, self.is_file = self._lines.name, self._lines.size is not None
         self.status = 0
         self._stop_at = math.inf
         self._write_fault: Callable[..., None] = print
 
     def report(self, number: int, cause: object) -> None:
-        self._write_fault(f"judou: {self._lines.name}, line {number}: {cause}", file=sys.stderr)
+        self._write_fault(f"judou: {self.name}, line {number}: {cause}", file=sys.stderr)
         self.status = 1
 
     def stop(self) -> None:

@@ -12,7 +12,6 @@ MAX_LINE_CHARS = 10_000_000
 
 def punctuate(arguments: Namespace, settings: Settings) -> int:
     source = Input(arguments, MAX_LINE_CHARS)
-    name = "standard input" if str(arguments.file or "-") == "-" else str(arguments.file)
-    for text in punctuate_file(Punctuator(**settings.engine_options), name, source.lines()):
+    for text in punctuate_file(Punctuator(**settings.engine_options), source.name, source.lines()):
         write_out(text.encode())
     return source.status
