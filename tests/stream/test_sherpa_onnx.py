@@ -1,9 +1,13 @@
 """sherpa-onnx seldom says that a result is final, so its adapter has to tell a revision from the next utterance."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from harness.recognisers import run, sherpa, timeline
-from harness.scripted import texts
+from harness.scripted import scripted, texts
+from judou_stream import RecogniserSession
+from judou_stream.intake.recognisers.cutting import letters
 
 
 def unfinished(text, **more):
@@ -87,3 +91,53 @@ def test_a_word_that_the_limit_of_time_cut_is_rejoined(is_final, piece, text):
         sherpa([piece, "吧"], segment=1, start_time=0.8, is_final=is_final),
     ]
     assert texts(run("sherpa-onnx", messages)) == [text]
+
+
+TALK = "今天上午我们把仓库里的货全都搬到城东去了下午大家开会讨论明年的计划了晚上再请新来的同事一起吃饭了明天休息"
+
+
+def growing(text, step=1):
+    return [unfinished(text[:stop]) for stop in range(step, len(text) + step, step)]
+
+
+def heard(results):
+    """What is published while the results come, and what only when the session ends."""
+    session = RecogniserSession(scripted(), "sherpa-onnx")
+    return [sentence for result in results for sentence in session.feed(result, now_ms=0)], session.end(0)
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_long_utterance_is_published_as_it_grows_just_as_it_would_be_at_its_end(step):
+    during, after = heard(growing(TALK, step))
+    assert len(during) == 2
+    assert timeline(during + after) == timeline(run("sherpa-onnx", [unfinished(TALK)]))
+
+
+def test_a_recogniser_that_has_changed_a_word_is_waited_for():
+    revised = TALK.replace("仓库", "车库")
+    during, after = heard([unfinished("今天上无"), *growing(TALK)[3:], unfinished(revised)])
+    assert not during and letters("".join(texts(after))) == revised
+
+
+def test_a_number_that_is_written_anew_as_it_grows_is_never_cut():
+    said = TALK + "一共花了"
+    spelled = ["三", "300", "305", "350", "350块", "350块钱你看行吗"]
+    during, after = heard([*growing(said), *(unfinished(said + end, timestamps=[]) for end in spelled)])
+    assert len(during) == 3 and letters("".join(texts(during + after))) == said + spelled[-1]
+
+
+WORDS = ["我们", "了", "吗", "今天", "三点", "半", "百分之", "二十", "点", " APP", " OK", " DON'T"]
+
+
+@given(st.lists(st.tuples(st.sampled_from(WORDS), st.integers(0, 19)), min_size=20, max_size=60))
+def test_no_letter_is_lost_or_repeated_wherever_utterances_end_or_are_flushed(events):
+    results, text, number = [], "", 0
+    for word, event in events:
+        text += word
+        results.append({"text": text, "segment": number})
+        if event == 1:
+            results.append({"flush": True})
+        elif event == 2:
+            text, number = "", number + 1
+    published = "".join(texts(run("sherpa-onnx", results)))
+    assert letters(published) == letters("".join(word for word, _ in events))

@@ -42,7 +42,7 @@ class LiveScore(NamedTuple):
     reference_long_percent: float
 
 
-class _Speech(NamedTuple):
+class Speech(NamedTuple):
     reference: Document
     said_ms: list[int]  # when each token ended
     arrivals: list[tuple[int, Segment]]
@@ -66,7 +66,15 @@ def replay(
     Segments carry their audio `times`, but no speaker. Without `quiet`, the engine's clock stands still. With
     `partials`, an utterance is also sent after every three tokens, as far as it has been said.
     """
-    speeches = [_speech(str(n), recording, utterances, times, partials) for n, recording in enumerate(recordings)]
+    return score_live(punctuator, speeches_of(recordings, utterances, times, partials), quiet)
+
+
+def speeches_of(recordings: list[Recording], utterances: bool, times: bool, partials: bool) -> list[Speech]:
+    """A speech's session id is its place in the list."""
+    return [_speech(str(n), recording, utterances, times, partials) for n, recording in enumerate(recordings)]
+
+
+def score_live(punctuator: Punctuator, speeches: list[Speech], quiet: bool) -> LiveScore:
     texts: list[list[str]] = [[] for _ in speeches]
     published = [0] * len(speeches)
     waits_ms: list[int] = []
@@ -88,7 +96,7 @@ def long_percent(lengths: list[int]) -> float:
     return round(100 * sum(length for length in lengths if length > LONG_TOKENS) / sum(lengths), 1)
 
 
-def _publications(punctuator: Punctuator, speeches: list[_Speech], quiet: bool) -> Iterator[tuple[int, Sentence]]:
+def _publications(punctuator: Punctuator, speeches: list[Speech], quiet: bool) -> Iterator[tuple[int, Sentence]]:
     by_tick: dict[int, list[Segment]] = defaultdict(list)
     for speech in speeches:
         for at_ms, segment in speech.arrivals:
@@ -102,9 +110,9 @@ def _publications(punctuator: Punctuator, speeches: list[_Speech], quiet: bool) 
                     yield now_ms, output
 
 
-def _speech(session_id: str, recording: Recording, utterances: bool, times: bool, partials: bool) -> _Speech:
+def _speech(session_id: str, recording: Recording, utterances: bool, times: bool, partials: bool) -> Speech:
     """Where speakers overlap, the later utterance waits for the earlier, as it would in one recogniser."""
-    speech = _Speech(Document([], []), [], [])
+    speech = Speech(Document([], []), [], [])
     clock_ms = 0
     for utterance in recording.segments:
         tokens, labels = read_document(utterance.text)

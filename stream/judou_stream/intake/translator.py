@@ -12,6 +12,7 @@ from judou_stream.intake.memory import Memory
 from judou_stream.intake.recognisers import ADAPTERS, spelling
 from judou_stream.intake.recognisers.common import Message, Notes, StreamFailedError
 from judou_stream.intake.recognisers.cutting import after_letters, cut, letters
+from judou_stream.intake.recognisers.growing import split_off_settled
 from judou_stream.intake.recognisers.numbers import keep_numbers_apart
 from judou_stream.intake.recognisers.repeats import published_letters
 from judou_stream.intake.wire import DECODING_ERRORS, refusal
@@ -57,7 +58,8 @@ class Translator:
                 for segment, after in zip(read, [*read[1:], None], strict=False):
                     given = segment.text or ""
                     self._respell(segment, goes_on=after is not None and after.continues)
-                    found += _in_pieces(keep_numbers_apart(_unpublished_part(segment, notes), given, notes))
+                    for part in self._new_parts(segment, notes):
+                        found += _in_pieces(keep_numbers_apart(part, given, notes))
                     if segment.end:
                         notes = Notes()
             segments = _decode_segments(msgspec.msgpack.encode(found))  # applies the limits
@@ -82,6 +84,12 @@ class Translator:
         own, closing = _split(message)
         read = [] if own is None else self._adapter.read(own, notes)
         return [*read, msgspec.convert(closing, Segment)] if closing else read
+
+    def _new_parts(self, segment: Segment, notes: Notes) -> list[Segment]:
+        earlier, rest = notes.standing, _unpublished_part(segment, notes)
+        if earlier and self._adapter.may_only_grow:
+            return split_off_settled(earlier.text or "", segment.text or "", rest, notes)
+        return [rest]
 
     def _respell(self, segment: Segment, *, goes_on: bool) -> None:
         """Where a segment `goes_on` in the next, its end is no pause, and its marks stay."""

@@ -20,7 +20,7 @@ ADAPTERS: dict[str, Adapter] = {
     "funasr-python": Adapter(funasr.fits_python, funasr.read_python),
     "funasr-realtime": Adapter(funasr_realtime.fits, funasr_realtime.read),
     "sensevoice": Adapter(funasr_generate.fits, funasr_generate.read),
-    "sherpa-onnx": Adapter(sherpa_onnx.fits_online, sherpa_onnx.read_online),
+    "sherpa-onnx": Adapter(sherpa_onnx.fits_online, sherpa_onnx.read_online, may_only_grow=True),
     "sherpa-onnx-offline": Adapter(sherpa_onnx.fits_offline, sherpa_onnx.read_offline),
     "tencent": Adapter(tencent.fits, tencent.read),
     "vosk": Adapter(vosk.fits, vosk.read),

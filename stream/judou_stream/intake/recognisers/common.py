@@ -17,7 +17,7 @@ class Notes(msgspec.Struct, omit_defaults=True):
 
     offset_ms: int = 0  # where the next clip starts
     standing: Segment | None = None  # the last partial, until a final replaces it
-    published: str = ""  # a partial that a flush or expiry made final, which the recogniser may yet send again
+    published: str = ""  # what has been made final of a partial, which the recogniser may yet send again
     unmarked: str = ""  # the end of the last final text, if it was a number whose mark was taken off
     failed: bool = False  # the recogniser gave up on its stream, so its next message is of another
     # FunASR's servers
@@ -36,6 +36,8 @@ class Notes(msgspec.Struct, omit_defaults=True):
     sends_finals: bool = False
     heard_ms: int = 0  # where the last finished utterance ended
     in_word: bool = False  # whether that one may have stopped inside a Latin word
+    growths: int = 0  # partials that only added to the one before
+    revises: bool = False  # whether one has changed a word
 
     def publish_standing(self) -> None:
         if self.standing:
@@ -51,6 +53,7 @@ class StreamFailedError(JudouError):
 class Adapter(NamedTuple):
     fits: Callable[[Message], bool]  # by its keys alone, so that a wrong --format can be told from a bad message
     read: Callable[[Message, Notes], list[Segment]]
+    may_only_grow: bool = False  # whether its partials, as it is usually set up, never change a word
 
 
 def speaker_name(label: str | int | None) -> str | None:
