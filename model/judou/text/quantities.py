@@ -30,9 +30,9 @@ _IN_NUMBER = [
 
 _LONG_UNIT = (
     "分钟|分鐘|秒钟|秒鐘|小时|小時|毫秒|星期|个月|個月|公里|千米|厘米|毫米|纳米|英里|英寸|英尺|海里|公斤|"
-    "千克|毫克|毫升|公顷|平方|立方|平米|美元|美金|欧元|英镑|日元|港币|块钱|塊錢|摄氏|千瓦|毫安|赫兹"
+    "千克|毫克|毫升|公顷|平方|立方|平米|美元|美金|欧元|英镑|日元|港币|块钱|塊錢|摄氏|千瓦|毫安|赫兹|百帕"
 )
-_SHORT_UNIT = "[年月日号號天周秒分点點时時岁歲元块塊毛角米克斤两吨噸升度倍个個次件位名台张張条條层層页頁楼樓]"
+_SHORT_UNIT = "[年月日号號天周秒分点點时時岁歲元块塊毛角米克斤两吨噸升度倍折个個次件位名台张張条條层層页頁楼樓]"
 UNIT = f"(?:{_LONG_UNIT}|{_SHORT_UNIT})"
 #: A unit, and the smaller one that may follow it in the same quantity.
 _UNIT_STEPS = (
@@ -55,6 +55,7 @@ _IN_QUANTITY = [
     *(rf"(?<={NUMERAL}[个個]?(?:{big}))[零又]?{NUMERAL}+(?:{small})" for big, small in _UNIT_STEPS),  # 12分钟|40秒
     r"(?<=\d[点點米块塊])(?:\d\d?(?![\d.]|" + UNIT + ")|半)",  # 1米|75
     rf"(?<={NUMERAL}[度秒成块塊])(?!一){FIGURE}(?!{UNIT}|{POWER}|[成是])",  # 三十七度|五
+    rf"(?<={NUMERAL}[码碼岁歲斤])半(?![天夜路途])",  # 三十七码|半
     rf"(?<=[一两兩]米){FIGURE}(?!{UNIT}|{POWER})",  # 一米|八五
     rf"(?<={NUMERAL})[到至比]{NUMERAL}|(?<={NUMERAL}[到至比加减乘]){NUMERAL}",  # 3|到5
 ]
@@ -62,6 +63,8 @@ _WEB, _DOMAIN = "(?i:www|三w)", "(?i:com|cn|net|org|edu|gov)"
 _IN_CODE = [
     rf"(?<=(?<![A-Za-z])(?!(?i:ok))[A-Za-z]{{1,2}})(?!一九|二[零〇]){FIGURE}{{3}}",  # G|一零二, but not before a year
     r"(?<=(?<![第周期])[二三四五六七八九])[A-Za-z](?![A-Za-z])",  # 五|G
+    r"(?<=(?<![A-Za-z])[A-Za-z])十[二三四五六七八九]",  # 维生素B|十二
+    rf"(?<={NUMERAL}|[A-Za-z])[杠槓]{NUMERAL}|(?<=(?:{NUMERAL}|[A-Za-z])[杠槓]){NUMERAL}",  # 三|杠|五
     rf"[点點]{_DOMAIN}|(?<=[点點]){_DOMAIN}",  # 百度|点|com
     rf"(?<={_WEB})[点點]|(?<={_WEB}[点點])",  # 三w|点|百度
     r"(?<=[A-Za-z\d])艾特|(?<=[A-Za-z\d]艾)特|(?<=[A-Za-z\d]艾特)",  # wang|艾特|qq

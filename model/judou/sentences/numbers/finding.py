@@ -13,8 +13,9 @@ from judou.text.long_numbers import MOBILE_START, spans_hesitation
 from judou.text.quantities import ESTIMATE
 
 _WEEKDAY = "(?<=星期|礼拜|周)[一二三四五六](?=[一二两三四五六七八九十]+点)"  # 周三|十点
+_TENTHS_OF_PRICE = f"(?<=[{NUMERALS}]块)[五六七八九](?=[一两](?:{MEASURE}|[箱包盒袋单双]))"  # 九块九|一箱
 #: 几 is taken in, so that 二十几 is no number.
-_RUN = regex.compile(rf"{_WEEKDAY}|[{NUMERALS}几]+(?:(?:点|分之负?)[{NUMERALS}几]+)*")
+_RUN = regex.compile(rf"{_WEEKDAY}|{_TENTHS_OF_PRICE}|[{NUMERALS}几]+(?:(?:点|分之负?)[{NUMERALS}几]+)*")
 _SET_PHRASE = regex.compile(SET_PHRASE)
 _MEASURES = regex.compile(f"(?:{MEASURE}[{NUMERALS}]*)+|[到至]")
 _NUMBER_TAGS = ("m", "mq", "t")  # the dictionary's tags of numbers, measures and times

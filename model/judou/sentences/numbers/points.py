@@ -11,6 +11,7 @@ from judou.text.quantities import COMPARED
 _HAS_UNIT = regex.compile(f"{UNIT}|[倍米吨克斤秒度岁升亩寸级]|块钱|个(?:百分点|小时|月|亿|点)|小时|分钟")
 _SHOWS_NO_MINUTE = regex.compile(f"{UNIT}|{COUNTER}|分钟|[块毛克米岁号码]")
 _COUNTS_AT_A_TIME = regex.compile("个?人|位|楼")
+_STARTS_SPAN_OF_TIME = regex.compile("[年天]期|天[了前后]|月[份底初]")
 _AT_END = regex.compile(END)
 _AFTER_TIME_OF_DAY = regex.compile(f"(?<={TIME_OF_DAY})")
 _AFTER_SCORE = regex.compile(
@@ -56,6 +57,8 @@ def _decimal(run: Run) -> str | None:
         return None
     if len(fraction) == 4 and run.is_before("年"):
         return None  # 第三点|二零二五年
+    if len(fraction) > 1 and fraction[-1] in FIGURES and run.at_stop(_STARTS_SPAN_OF_TIME):
+        return None  # 一点五|五年期
     if fraction.endswith("一") and run.at_stop(TIMES_A_DAY):
         return None
     if len(fraction) == 1 and whole != "零" and not run.at_stop(_HAS_UNIT):

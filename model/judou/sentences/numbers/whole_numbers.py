@@ -9,7 +9,10 @@ from judou.sentences.reading import DIGITS, FOREIGN
 
 _SHOWS_AMOUNT = regex.compile(f"{END}|[块元多的一{FOREIGN}{DIGITS}]|左右|{TO}|{UNIT}")
 _AFTER_JUST_IN_CASE = regex.compile("(?<=[十百千]万一)")  # 两千|万一
-_PRICE_OF_ONE = regex.compile(f"(?<=[费价]是?)[{NUMERALS}]+(?:{COUNTER}|笔|单)")  # 手续费五十|一笔
+#: As in 手续费五十|一笔. Nobody counts a hundred months, either.
+_PRICE_OF_ONE = regex.compile(
+    f"(?<=(?:[费价租薪]|租金|工资|门票)是?)[{NUMERALS}]+(?:{COUNTER}|[笔单平间])|[{NUMERALS}]*百.十一个月"
+)
 #: The second half of 三到五百 or 二、三十, whose unit belongs to both halves.
 _SHARES_UNIT = regex.compile(f"(?<=(?<![第{NUMERALS}])(?P<low>{DIGIT})(?P<link>{TO}|，))(?P<high>{DIGIT})[十百千]")
 
@@ -28,10 +31,10 @@ def whole_number(run: Run) -> str | None:
 
 def _may_end_sooner(run: Run) -> bool:
     """Whether a number's last digit may as well start the words after it, as in 三百|二手 and 二十|一共."""
-    if run.at_stop(_SHOWS_AMOUNT):
-        return False
     if run.spoken.endswith("十一") and (run.at_stop(TIMES_A_DAY) or run.at_start(_PRICE_OF_ONE)):
         return True
+    if run.at_stop(_SHOWS_AMOUNT):
+        return False
     if not is_clipped(run.spoken):
         return run.spoken.endswith("十一") and not run.at_stop(IS_MEASURED) and run.ends_in_word
     if run.at_stop(IS_MEASURED) or run.at_stop(_AFTER_JUST_IN_CASE) or run.ends_in_word:
