@@ -88,7 +88,7 @@ SAMPLES = {
         "2026年3月5日 上午 10:01|31分钟 8秒\n\n关键词:\n排期、预算\n\n文字记录:\n"
         "说话人 1 00:03\n我们⟦。⟧\n\n小和 01:00:11\n好⟦。⟧\n"
     ),
-    "kaldi": "BAC001S0002W0003 他来了⟦。⟧\nutt_2\t好⟦。⟧\n19-198-0001 we go⟦.⟧\nutt_3\n000004|好⟦。⟧\n",
+    "kaldi": "BAC001S0002W0003 他来了⟦。⟧\nutt_2\t好⟦。⟧\n19-198-0001 we go⟦.⟧\nutt_3\nutt4\n000004|好⟦。⟧\n",
     "two columns": "主持人\t好⟦。⟧\n我们明天一起来⟦。⟧\t正面\na/了.wav\tokay⟦,⟧ we go⟦.⟧\nA\t好⟦。⟧\n",
     "table": 'id\t姓名\t文本\t性别\n1\t小和\t来了⟦。⟧\t女\n2\t小和\t"好⟦。⟧"\t女\n3\t老王\t\t男\n',
     "two columns of speech": "a1\t我们明天一起来⟦。⟧\t我们明天一齐来⟦。⟧\twǒ men míng tiān yì qǐ lái\n",
@@ -306,6 +306,25 @@ def test_a_file_that_marks_would_break_is_refused_before_any_output(content, cau
 )
 def test_rewritten_words_stay_in_their_parts(parts, written, pieces):
     assert cut(parts, [Rewritten("".join(parts), written)]) == pieces
+
+
+@pytest.mark.parametrize(
+    ("said", "written"),
+    [
+        ("价格是呃|三百五十块。", "价格是|350块。"),
+        ("定的k p i，|百分之八十完成了。", "定的KPI，|80%完成了。"),
+        ("上个月三十，|四十是目标。", "上个月30，|40是目标。"),
+        ("收入是三千|五百万元。", "收入是3500万|元。"),
+    ],
+)
+def test_two_rewrites_in_a_row_stay_apart_and_an_amount_stays_whole(said, written):
+    parts = [letters(part) for part in said.split("|")]
+    assert cut(parts, [Rewritten(said.replace("|", ""), written.replace("|", ""))]) == written.split("|")
+
+
+def test_the_numbers_of_an_outline_stay_as_they_are():
+    done = punctuated("十、他来了\n（十二）涨二十\n", punctuator=scripted(numbers="digits"))
+    assert done == "十、他来了。\n（十二）涨20。\n"
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)

@@ -103,3 +103,13 @@ def test_the_broadcast_style_has_spaces_for_commas_and_full_stops():
         "好 涨了3.5% 他说：“真快”",
         "苹果、梨 你要吗？",
     ]
+
+
+def test_the_broadcast_style_keeps_the_dots_that_are_spelling():
+    assert written([("我们请Dr. Li讲U.S. market。", 0, 3000)], style="broadcast")[0][0] == "我们请Dr. Li讲U.S. market"
+
+
+def test_speech_is_not_shown_during_a_long_sound():
+    words = [Word("[音乐]", 0, 30_000), Word("大家好", 30_000, 32_000), Word("[掌声]", 32_000, 40_000)]
+    lines = cues("srt", 20, "[音乐]大家好[掌声]", words=words)
+    assert lines[2::4] == ["[音乐]", "大家好。", "[掌声]"] and lines[5] == "00:00:30,000 --> 00:00:32,000"

@@ -3,7 +3,7 @@
 Here a letter is any character but white space and punctuation. The engine keeps them all, so they can be counted.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -13,11 +13,14 @@ import regex
 from judou.errors import JudouError
 from judou.text.gaps import has_mark
 from judou.text.labels import OPENERS
+from judou.text.quantities import NUMERAL
 from judou.text.render import join_sentences
 from judou.text.tokens import UNSPOKEN
 
 _LETTER = regex.compile(rf"[^\s{UNSPOKEN}]")
 _EDGES = regex.compile(rf"([\s{UNSPOKEN}]*+)((?:.*[^\s{UNSPOKEN}])?)(.*)", regex.DOTALL)
+_SOURCE = regex.compile(rf"{NUMERAL}|[负負]|\p{{Latin}}")  # the start of what a number or a phrase was written from
+_KEPT_POWERS = ("万", "萬", "亿", "億")
 
 
 class Rewritten(NamedTuple):
@@ -80,13 +83,26 @@ def _written_counts(sentences: Sequence[Rewritten]) -> list[int]:
         if said == written:
             counts += range(base + 1, base + len(said) + 1)
             continue
-        for change, first, stop, new_first, new_stop in SequenceMatcher(None, said, written, False).get_opcodes():
-            if change == "equal":
-                counts += range(base + new_first + 1, base + new_stop + 1)
-            else:
-                counts += (base + new_stop for _ in range(first, stop))
+        counts += (base + count for count in _aligned_counts(sentence))
         counts[-1] = base + len(written)
     return counts
+
+
+def _aligned_counts(sentence: Rewritten) -> Iterator[int]:
+    """For each letter said, how many of the sentence's have been written. Its marks help to part two rewrites."""
+    said, written = ([character.lower() for character in text] for text in sentence)
+    counts = [*accumulate((bool(_LETTER.match(character)) for character in sentence.written), initial=0)]
+    for change, first, stop, new_first, new_stop in SequenceMatcher(None, said, written, False).get_opcodes():
+        if change == "equal":
+            reached = [*range(new_first + 1, new_stop + 1)]
+        else:
+            source = _SOURCE.search(sentence.said, first, stop)
+            fillers = source.start() - first if source else 0
+            keeps_power = source and sentence.written.startswith(_KEPT_POWERS, new_stop)  # 三千|五百万 is 3500万
+            reached = [new_first] * fillers + [new_stop + bool(keeps_power)] * (stop - first - fillers)
+        yield from (
+            counts[end] for end, own in zip(reached, sentence.said[first:stop], strict=True) if _LETTER.match(own)
+        )
 
 
 def _share(gap: str, given_trail: str, later: list[str]) -> list[str]:

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from judou.records import Segment, Sentence
 from judou.sentences.times import BARE, IN_WORD, Span, time_tokens
+from judou.text.cues import is_cue
 from judou.text.dictionary import split_words
 from judou.text.gaps import has_mark, split_gap
+from judou.text.given_marks import is_spelling
 from judou.text.guards import Guard
 from judou.text.labels import ENUMERATION, read_gap
 from judou.text.simplified import simplified_forms
@@ -63,14 +65,17 @@ def pieces_of(sentence: Sentence, guard: Guard) -> list[Piece]:
     for index, token in enumerate(tokens[:-1]):
         gap, span, after = gaps[index + 1], spans[index], spans[index + 1]
         place += len(token) + len(gap)
-        if has_mark(gap):
+        spelled = gap if gap.startswith(".") and is_spelling(tokens, gaps, index + 1) else ""  # Dr. Li
+        if spelled:
+            cost = _FORBIDDEN
+        elif has_mark(gap):
             cost = _AT_LIST_MARK if read_gap(gap).mark == ENUMERATION else _AT_MARK
         elif guard.may_break(tokens, index):
             cost = word_costs.get(place, _INSIDE_WORD) + _timing_cost(span, after)
         else:
             cost = _FORBIDDEN
-        trail, next_lead = split_gap(gap, False)
-        pieces.append(Piece(lead, token, trail, span.start_ms, span.end_ms, cost))
+        trail, next_lead = split_gap(gap.removeprefix(spelled), False)
+        pieces.append(Piece(lead, token + spelled, trail, span.start_ms, span.end_ms, cost))
         lead = next_lead
     return [*pieces, Piece(lead, tokens[-1], gaps[-1], spans[-1].start_ms, spans[-1].end_ms, _AT_MARK)]
 
@@ -88,7 +93,7 @@ def break_lines(pieces: list[Piece], width: int) -> list[list[Piece]]:
     best = [(0.0, 0)]  # for each number of pieces: their cost, and where their last line starts
     first = 0
     for stop in range(1, len(pieces) + 1):
-        if stop > 1 and pieces[stop - 1].start_ms - pieces[stop - 2].end_ms >= _SILENCE_MS:
+        if stop > 1 and _are_apart(pieces[stop - 2], pieces[stop - 1]):
             first = stop - 1
         while first < stop - 1 and edges[stop] - edges[first] > width:
             first += 1
@@ -98,6 +103,12 @@ def break_lines(pieces: list[Piece], width: int) -> list[list[Piece]]:
         lines.append(pieces[best[stop][1] : stop])
         stop = best[stop][1]
     return lines[::-1]
+
+
+def _are_apart(piece: Piece, after: Piece) -> bool:
+    """Whether a silence parts them. A long sound, such as [音乐], is as good as one."""
+    sounds_ms = [each.end_ms - each.start_ms for each in (piece, after) if is_cue(each.token)]
+    return max([after.start_ms - piece.end_ms, *sounds_ms]) >= _SILENCE_MS
 
 
 def _word_costs(text: str) -> dict[int, float]:

@@ -46,7 +46,7 @@ _TIMED_SPEAKER = rf"{_NAME}(?=\s*{_BRACKETED_TIME}|\s+(?:{_DATE}\s+)?(?:{_EXACT_
 
 AUDIO_SUFFIX = r"\.(?i:wav|mp3|flac|m4a|ogg|opus|aac|pcm)"
 #: As in Kaldi's `text`. Before Chinese, any word with a digit may be an id. Elsewhere it must look like one.
-_ID_SIGN = rf"0\d{{3}}|[A-Za-z\d.-]*?(?:_[\w-]*\d|\d_|[A-Za-z]-?0\d|[A-Za-z]-?\d{{5}}|\d-\d+-\d|{AUDIO_SUFFIX})"
+_ID_SIGN = rf"utt\d|0\d{{3}}|[A-Za-z\d.-]*?(?:_[\w-]*\d|\d_|[A-Za-z]-?0\d|[A-Za-z]-?\d{{5}}|\d-\d+-\d|{AUDIO_SUFFIX})"
 #: An id that holds Chinese is numbered as in 录音_001, or is the name or path of a sound file.
 _WIDE_ID_SIGN = "|".join(
     [
@@ -65,7 +65,10 @@ _ID = "|".join(
     ]
 )
 _SQUARE_BRACKETS = r"\[[^\[\]]{1,60}\](?!\()|【[^【】]{1,60}】"
-_BULLET = r"(?:[-*>•]|\d{1,3}[.)])(?=\s)"
+_NUMERALS = "[一二三四五六七八九十]"
+_BULLET = (
+    rf"(?:[-*>•]|\d{{1,3}}[.)])(?=\s)|{_NUMERALS}{{1,3}}、(?!{_NUMERALS}+[、年月日号个])|[（(]{_NUMERALS}{{1,3}}[）)]"
+)
 
 _SEPARATOR = r"(?:[\s:：|*]|-(?=\s))*+"
 _SPEAKER_LABEL = regex.compile(rf"(?:{_SPEAKER}){_SEPARATOR}")
