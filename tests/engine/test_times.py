@@ -52,6 +52,15 @@ def test_times_never_run_backwards():
     assert spans(outputs + session.end()) == [("他来了。", 5000, 6000), ("我们。", 6000, 6000)]
 
 
+@pytest.mark.parametrize(("start_ms", "expected_ms"), [(500, 103_500), (102_000, 103_000), (110_000, 110_000)])
+def test_times_go_on_after_a_producer_restarts_with_or_without_its_clock(start_ms, expected_ms):
+    session = scripted().session()
+    outputs = session.feed("他来了", seq=50, start_ms=100_000, end_ms=103_000) + session.feed("好", seq=0, final=False)
+    outputs += session.feed("好了", seq=1, start_ms=start_ms, end_ms=start_ms + 2000)
+    outputs += session.feed("来了", seq=2, start_ms=start_ms + 3000, end_ms=start_ms + 6000) + session.end()
+    assert outputs[1].start_ms == expected_ms and outputs[2].end_ms - outputs[2].start_ms == 3000
+
+
 def with_pause(punctuator, before, after, pause_ms):
     session, outputs = punctuator.session(), []
     for text, start in ((before, 0), (after, 200 * len(before) + pause_ms)):

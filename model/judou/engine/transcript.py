@@ -30,6 +30,8 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
     spans: list[Span | None] = []  # empty, or one for each token
     metas: list[tuple[int, dict[str, Any]]] = []  # the token from which each holds
     clock_ms: int = 0
+    shift_ms: int = 0  # that is added to the input's times, since its clock started anew
+    restarted: bool = False  # whether the producer has, since it last gave times
     quoted: bool = False
     whole: bool = False  # whether the text is a document, and not heard live
     seams: list[int] = []  # the tokens that start a segment
@@ -63,7 +65,7 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
             self.metas = [*(entry for entry in self.metas if entry[0] < kept), (kept, segment.meta)]
         timed = tokens and (segment.words or segment.start_ms is not None or segment.end_ms is not None)
         if timed or self.spans:
-            self._add_spans(time_tokens(tokens, segment, self.clock_ms) if timed else None, len(tokens))
+            self._add_spans(self._time(tokens, segment) if timed else None, len(tokens))
         if segment.continues and kept:
             kept, (tokens, gaps) = self._rejoin(Tokenized(tokens, gaps))
         elif kept:
@@ -117,6 +119,16 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
     def _found_percent(self, start: int, stop: int) -> int:
         """The sum of the chances of the marks that the network puts after these tokens."""
         return sum(verdicts.mark_percent(verdict) for verdict in self.verdicts[start:stop] if verdicts.mark(verdict))
+
+    def _time(self, tokens: list[str], segment: Segment) -> list[Span] | None:
+        """If a producer has restarted and so has its clock, its times go on from where they had got to."""
+        if self.restarted:
+            own = time_tokens(tokens, segment, 0)
+            if own and 2 * own[0].start_ms < self.clock_ms - self.shift_ms:  # one that only overlaps is no new clock
+                self.shift_ms = self.clock_ms
+            self.restarted = False
+        spans, shift_ms = time_tokens(tokens, segment, self.clock_ms - self.shift_ms), self.shift_ms
+        return [Span(a + shift_ms, b + shift_ms, part) for a, b, part in spans] if spans and shift_ms else spans
 
     def _add_spans(self, spans: list[Span] | None, count: int) -> None:
         self.spans += [None] * (len(self.tokens) - len(self.spans))
