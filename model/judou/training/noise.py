@@ -14,8 +14,8 @@ _NOISY = 0.25  # the share of windows that take all the homophones
 _TWINS = 8
 _FILLERS = "呃嗯"
 #: Half fall inside a clause, as in verbatim speech. With none there, a model takes each for a sentence's start.
-_FILLER_AFTER_SENTENCE, _FILLER_AFTER_CLAUSE, _FILLER_AFTER_WORD = 0.12, 0.07, 0.022
-_FILLER_BEFORE_SILENCE = 0.5
+_FILLER_AFTER_SENTENCE, _FILLER_AFTER_CLAUSE, _FILLER_AFTER_WORD = 0.12, 0.11, 0.024
+_FILLER_BEFORE_SILENCE = 0.3
 _STUTTER_AT_CLAUSE, _STUTTER_ELSEWHERE = 0.08, 0.006
 
 type Ids = NDArray[np.int64]

@@ -14,7 +14,7 @@ _AFTER_CODE_NAME = regex.compile(
     "|(?<=打)一二三四五"  # the public hotline
 )
 _FESTIVAL_AND_DIGIT = regex.compile("(?:[六八]一八|[五六]一|三八).[折点]|六一八.[块元]")  # 五一|八折
-_TAKES_LAST_DIGIT = regex.compile("分钟|月[份底初]|点(?![击开赞])")  # 四八二六|五分钟内有效
+_TAKES_LAST_DIGIT = regex.compile(f"分钟|月[份底初]|(?<=[{FIGURES}]{{3}})点(?![击开赞])")  # 四八二六|五分钟内有效
 _REPEATED_DIGIT = regex.compile(f"(?<=[{FIGURES}]{{2}}，?{DIGIT}个)")  # 幺三九四个零|幺二三四
 _BEFORE_DATE_OR_BIRTH = regex.compile(f"年(?:[{FIGURES}十]{{1,2}}月|出生|生人)")
 _LONG_CODE = 7  # digits
