@@ -315,6 +315,7 @@ def test_rewritten_words_stay_in_their_parts(parts, written, pieces):
         ("定的k p i，|百分之八十完成了。", "定的KPI，|80%完成了。"),
         ("上个月三十，|四十是目标。", "上个月30，|40是目标。"),
         ("收入是三千|五百万元。", "收入是3500万|元。"),
+        ("涨了百分之五|万科跌了。", "涨了5%|万科跌了。"),
     ],
 )
 def test_two_rewrites_in_a_row_stay_apart_and_an_amount_stays_whole(said, written):
@@ -323,8 +324,8 @@ def test_two_rewrites_in_a_row_stay_apart_and_an_amount_stays_whole(said, writte
 
 
 def test_the_numbers_of_an_outline_stay_as_they_are():
-    done = punctuated("十、他来了\n（十二）涨二十\n", punctuator=scripted(numbers="digits"))
-    assert done == "十、他来了。\n（十二）涨20。\n"
+    done = punctuated("十、他来了\n（十二）涨二十\n四、五百块\n", punctuator=scripted(numbers="digits"))
+    assert done == "十、他来了。\n（十二）涨20。\n四、五百块。\n"
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)

@@ -141,3 +141,16 @@ def test_no_letter_is_lost_or_repeated_wherever_utterances_end_or_are_flushed(ev
             text, number = "", number + 1
     published = "".join(texts(run("sherpa-onnx", results)))
     assert letters(published) == letters("".join(word for word, _ in events))
+
+
+def test_quiet_never_closes_a_sentence_where_a_partial_was_cut():
+    session = RecogniserSession(scripted(), "sherpa-onnx")
+    sentences = [sentence for result in growing(TALK) for sentence in session.feed(result, now_ms=0)]
+    assert not session.tick(60_000)
+    assert texts(sentences + session.end(60_000)) == texts(run("sherpa-onnx", [unfinished(TALK)]))
+
+
+@pytest.mark.parametrize("fields", [{"context_scores": [0.0]}, {"lm_probs": [-1.5]}, {"tokens": ["ƍ"] * len(TALK)}])
+def test_a_beam_search_and_tokens_that_do_not_spell_the_text_are_waited_for(fields):
+    during, after = heard([result | fields for result in growing(TALK)])
+    assert not during and letters("".join(texts(after))) == TALK

@@ -35,6 +35,8 @@ def waits_ms(options: Options) -> list[int]:
 
 
 def needed_percent(state: SessionState, quiet_ms: int, next_due_ms: int, options: Options) -> int:
+    if state.partial and state.partial.text and state.partial.continues:
+        return NEVER  # the open text may end inside a word
     if quiet_ms >= options.long_quiet_ms:
         return 0
     has_partial = bool(state.partial and state.partial.text)

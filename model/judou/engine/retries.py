@@ -49,7 +49,7 @@ def remember(state: SessionState, segment: Segment) -> None:
         return
     if state.last_input_seq is not None and segment.seq < state.last_input_seq:
         state.earlier, state.recent = state.recent, b""
-        state.transcript.restarted = True
+        state.transcript.restarted = segment.seq <= 1  # any other may only have been overtaken
     state.recent = state.recent[_DIGEST_BYTES * (1 - _RECENT_SEGMENTS) :] + _digest(segment)
     state.last_input_seq = segment.seq
 

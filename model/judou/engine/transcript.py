@@ -18,6 +18,7 @@ from judou.text.render import quoted_after
 from judou.text.tokens import EMOJI, Tokenized, tokenize
 
 _EMOJI = regex.compile(EMOJI)
+_LONGEST_OVERLAP_MS = 30_000  # of audio that a producer hears again after a restart
 
 
 class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"}):
@@ -124,7 +125,7 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
         """If a producer has restarted and so has its clock, its times go on from where they had got to."""
         if self.restarted:
             own = time_tokens(tokens, segment, 0)
-            if own and 2 * own[0].start_ms < self.clock_ms - self.shift_ms:  # one that only overlaps is no new clock
+            if own and own[0].start_ms + self.shift_ms < self.clock_ms - _LONGEST_OVERLAP_MS:
                 self.shift_ms = self.clock_ms
             self.restarted = False
         spans, shift_ms = time_tokens(tokens, segment, self.clock_ms - self.shift_ms), self.shift_ms

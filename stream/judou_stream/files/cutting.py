@@ -20,7 +20,7 @@ from judou.text.tokens import UNSPOKEN
 _LETTER = regex.compile(rf"[^\s{UNSPOKEN}]")
 _EDGES = regex.compile(rf"([\s{UNSPOKEN}]*+)((?:.*[^\s{UNSPOKEN}])?)(.*)", regex.DOTALL)
 _SOURCE = regex.compile(rf"{NUMERAL}|[负負]|\p{{Latin}}")  # the start of what a number or a phrase was written from
-_KEPT_POWERS = ("万", "萬", "亿", "億")
+_POWER = regex.compile("[万萬亿億]+")
 
 
 class Rewritten(NamedTuple):
@@ -93,16 +93,17 @@ def _aligned_counts(sentence: Rewritten) -> Iterator[int]:
     said, written = ([character.lower() for character in text] for text in sentence)
     counts = [*accumulate((bool(_LETTER.match(character)) for character in sentence.written), initial=0)]
     for change, first, stop, new_first, new_stop in SequenceMatcher(None, said, written, False).get_opcodes():
-        if change == "equal":
-            reached = [*range(new_first + 1, new_stop + 1)]
-        else:
-            source = _SOURCE.search(sentence.said, first, stop)
-            fillers = source.start() - first if source else 0
-            keeps_power = source and sentence.written.startswith(_KEPT_POWERS, new_stop)  # 三千|五百万 is 3500万
-            reached = [new_first] * fillers + [new_stop + bool(keeps_power)] * (stop - first - fillers)
-        yield from (
-            counts[end] for end, own in zip(reached, sentence.said[first:stop], strict=True) if _LETTER.match(own)
-        )
+        for place in range(first, stop):
+            if not _LETTER.match(sentence.said, place):
+                continue
+            if change == "equal":
+                yield counts[new_first + place + 1 - first]
+            elif not _SOURCE.search(sentence.said, first, place + 1):  # a filler, before any rewritten word
+                yield counts[new_first]
+            elif place + 1 < stop and (power := _POWER.match(sentence.written, new_stop)):
+                yield counts[power.end()]  # 三千|五百万 is 3500万, and not 3500
+            else:
+                yield counts[new_stop]
 
 
 def _share(gap: str, given_trail: str, later: list[str]) -> list[str]:

@@ -17,6 +17,7 @@ from judou.text.tokens import tokenize
 
 SHORTEST_CUE_MS = 700
 _SILENCE_MS = 2000  # no cue spans a pause this long
+_LONG_SOUND_MS = 5000  # more than a label or a tag gets as its share of a segment
 
 #: What a break costs, beside the squared share of a line that it leaves empty.
 _AT_MARK, _AT_LIST_MARK, _BETWEEN_WORDS, _INSIDE_WORD, _FORBIDDEN = 1.0, 1.3, 4.0, 20.0, 50.0
@@ -65,15 +66,13 @@ def pieces_of(sentence: Sentence, guard: Guard) -> list[Piece]:
     for index, token in enumerate(tokens[:-1]):
         gap, span, after = gaps[index + 1], spans[index], spans[index + 1]
         place += len(token) + len(gap)
-        spelled = gap if gap.startswith(".") and is_spelling(tokens, gaps, index + 1) else ""  # Dr. Li
-        if spelled:
-            cost = _FORBIDDEN
-        elif has_mark(gap):
+        if has_mark(gap):
             cost = _AT_LIST_MARK if read_gap(gap).mark == ENUMERATION else _AT_MARK
         elif guard.may_break(tokens, index):
             cost = word_costs.get(place, _INSIDE_WORD) + _timing_cost(span, after)
         else:
             cost = _FORBIDDEN
+        spelled = gap if gap.startswith(".") and is_spelling(tokens, gaps, index + 1) else ""  # Dr. Li
         trail, next_lead = split_gap(gap.removeprefix(spelled), False)
         pieces.append(Piece(lead, token + spelled, trail, span.start_ms, span.end_ms, cost))
         lead = next_lead
@@ -107,8 +106,8 @@ def break_lines(pieces: list[Piece], width: int) -> list[list[Piece]]:
 
 def _are_apart(piece: Piece, after: Piece) -> bool:
     """Whether a silence parts them. A long sound, such as [音乐], is as good as one."""
-    sounds_ms = [each.end_ms - each.start_ms for each in (piece, after) if is_cue(each.token)]
-    return max([after.start_ms - piece.end_ms, *sounds_ms]) >= _SILENCE_MS
+    is_sound = any(is_cue(each.token) and each.end_ms - each.start_ms >= _LONG_SOUND_MS for each in (piece, after))
+    return is_sound or after.start_ms - piece.end_ms >= _SILENCE_MS
 
 
 def _word_costs(text: str) -> dict[int, float]:

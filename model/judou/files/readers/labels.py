@@ -65,10 +65,8 @@ _ID = "|".join(
     ]
 )
 _SQUARE_BRACKETS = r"\[[^\[\]]{1,60}\](?!\()|【[^【】]{1,60}】"
-_NUMERALS = "[一二三四五六七八九十]"
-_BULLET = (
-    rf"(?:[-*>•]|\d{{1,3}}[.)])(?=\s)|{_NUMERALS}{{1,3}}、(?!{_NUMERALS}+[、年月日号个])|[（(]{_NUMERALS}{{1,3}}[）)]"
-)
+_NUMERALS = "[一二两三四五六七八九十]"
+_BULLET = rf"(?:[-*>•]|\d{{1,3}}[.)])(?=\s)|{_NUMERALS}{{1,3}}、(?!{_NUMERALS})|[（(]{_NUMERALS}{{1,3}}[）)]"
 
 _SEPARATOR = r"(?:[\s:：|*]|-(?=\s))*+"
 _SPEAKER_LABEL = regex.compile(rf"(?:{_SPEAKER}){_SEPARATOR}")

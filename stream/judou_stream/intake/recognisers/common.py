@@ -37,7 +37,7 @@ class Notes(msgspec.Struct, omit_defaults=True):
     heard_ms: int = 0  # where the last finished utterance ended
     in_word: bool = False  # whether that one may have stopped inside a Latin word
     growths: int = 0  # partials that only added to the one before
-    revises: bool = False  # whether one has changed a word
+    revises: bool = False  # whether one has changed a word, or is likely to
 
     def publish_standing(self) -> None:
         if self.standing:

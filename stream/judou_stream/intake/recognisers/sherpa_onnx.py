@@ -1,6 +1,7 @@
 """sherpa-onnx's streaming and offline results. Both give only a start for each token."""
 
 import codecs
+from typing import Any
 
 import msgspec
 import regex
@@ -35,6 +36,8 @@ class _Result(msgspec.Struct):
     start_time: Number = 0.0
     is_final: bool = False
     is_eof: bool = False
+    lm_probs: list[Any] | None = None  # only a beam search gives these two, for a language model or hot words
+    context_scores: list[Any] | None = None
 
     def stamps(self, offset_ms: int = 0) -> tuple[list[str], list[Pair]]:
         """The tokens and their times. A character that came as several bytes starts with the first of them."""
@@ -76,6 +79,7 @@ def read_online(message: Message, notes: Notes) -> list[Segment]:
         notes.offset_ms, notes.in_word = notes.heard_ms + BETWEEN_CLIPS_MS, False
     notes.utterance = utterance
     notes.sends_finals |= result.is_final
+    notes.revises |= bool(result.lm_probs or result.context_scores)
     segment = _streamed(result, notes)
     return [*finished, _finish(segment, notes) if result.is_final else segment]
 
