@@ -154,3 +154,9 @@ def test_quiet_never_closes_a_sentence_where_a_partial_was_cut():
 def test_a_beam_search_and_tokens_that_do_not_spell_the_text_are_waited_for(fields):
     during, after = heard([result | fields for result in growing(TALK)])
     assert not during and letters("".join(texts(after))) == TALK
+
+
+def test_an_utterance_whose_numbers_are_in_digits_keeps_its_last_time():
+    results = growing(TALK + "一共三百五十六块明天上午我们再把钱送来了")
+    results = [result | {"text": result["text"].replace("三百五十六", "356")} for result in results]
+    assert timeline(run("sherpa-onnx", results))[-1][2] == timeline(run("sherpa-onnx", results[-1:]))[-1][2]

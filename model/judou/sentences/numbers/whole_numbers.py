@@ -8,7 +8,7 @@ from judou.sentences.numbers.words import COUNTER, DIGIT, END, TO, UNIT
 from judou.sentences.reading import DIGITS, FOREIGN
 
 _SHOWS_AMOUNT = regex.compile(f"{END}|[块元多的一{FOREIGN}{DIGITS}]|左右|{TO}|{UNIT}")
-_AFTER_JUST_IN_CASE = regex.compile("(?<=[十百千]万一)")  # 两千|万一
+_AFTER_JUST_IN_CASE = regex.compile("(?<=[十百千]万一)|(?<=万一)[不没有你他她出]")  # 两千|万一
 #: As in 手续费五十|一笔. Nobody counts a hundred months, either.
 _PRICE_OF_ONE = regex.compile(
     f"(?<=(?:[费价租薪]|租金|工资|门票)是?)[{NUMERALS}]+(?:{COUNTER}|[笔单平间])|[{NUMERALS}]*百.十一个月"

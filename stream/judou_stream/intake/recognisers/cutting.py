@@ -33,7 +33,8 @@ def cut(segment: Segment, places: Sequence[int]) -> list[Segment]:
     for start, stop in pairwise([0, *places, len(text)]):
         count = len(letters(text[start:stop]))
         piece = msgspec.structs.replace(segment, text=text[start:stop], continues=start > 0, end=False)
-        piece.words = _take_words(words, count) or None
+        takes_rest = count and stop == len(text)  # the words may spell out what the text has in digits
+        piece.words = (list(words) if takes_rest else _take_words(words, count)) or None
         if piece.words:
             piece.start_ms, piece.end_ms = piece.words[0].start_ms, piece.words[-1].end_ms
         elif total and segment.start_ms is not None and segment.end_ms is not None:
