@@ -72,9 +72,10 @@ def test_a_number_alone_may_be_spelled_anew():
     assert texts(run("sherpa-onnx", [unfinished(text, timestamps=[]) for text in ("一百", "123")])) == ["123。"]
 
 
-def test_the_python_servers_next_connection_loses_nothing():
-    messages = [{"text": text, "segment": 0} for text in ("门锁了", "", "钥匙丢了")]
-    assert texts(run("sherpa-onnx", messages)) == ["门锁了。", "钥匙丢了。"]
+@pytest.mark.parametrize("first", [["门锁了", ""], ["今天上午我们已经把仓库的大门锁了", "钥匙"]])
+def test_the_python_servers_next_connection_loses_nothing(first):
+    messages = [{"text": text, "segment": 0} for text in (*first, "钥匙丢了")]
+    assert texts(run("sherpa-onnx", messages)) == [f"{first[0]}。", "钥匙丢了。"]
 
 
 def test_a_clock_that_starts_anew_goes_on_from_the_last_word():

@@ -25,6 +25,7 @@ _LAST_WORD = regex.compile(r"(?r)[ ▁][A-Za-z']+")  # matched from the end, in 
 _INNER_PIECE = regex.compile(r"[A-Za-z']")
 _LAST_NUMBER = regex.compile(rf"(?r)[{NUMERALS}\d](?:[{NUMERALS}\d.%点]|分之?)*")  # matched from the end
 _IN_WORD_MS = 1000  # the most between two pieces of a word
+_MOST_SHRUNK_CHARS = 10  # by a revision, such as one that writes a long number in digits
 _REVISED_START_MS = 300  # the furthest that a revision is taken to move the first token
 
 
@@ -110,8 +111,8 @@ def _is_another_file(result: _Result, standing: Segment, notes: Notes) -> bool:
     """The command line gives every file `segment` 0, so only the content tells the next file from a revision."""
     if result.is_final or notes.sends_finals or notes.utterance != (0, 0):
         return False
-    if result.tokens is None:  # the Python server, where a new connection starts with no text
-        return not result.text
+    if result.tokens is None:  # the Python server, where a new connection starts with little or no text
+        return not result.text or len(standing.text or "") > len(result.text) + _MOST_SHRUNK_CHARS
     segment = _streamed(result, notes)
     moved_ms = abs((segment.start_ms or 0) - (standing.start_ms or 0))
     if moved_ms > _REVISED_START_MS:
