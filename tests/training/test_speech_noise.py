@@ -10,7 +10,7 @@ from pypinyin import lazy_pinyin
 from harness.speech import paragraph
 from judou.model.folder import GRAPH, open_folder
 from judou.model.vocabulary import SILENCE
-from judou.text.labels import COMMA, NONE, SENTENCE_ENDS
+from judou.text.labels import COMMA, SENTENCE_ENDS
 from judou.training.batches import Batches
 from judou.training.noise import Noise
 from judou.training.prepare import prepare
@@ -50,7 +50,7 @@ def test_misheard_characters_sound_the_same(prepared_from):
 
 
 @pytest.mark.parametrize("fillers", ["嗯呃", ""])
-def test_stumbles_add_only_fillers_and_repeats_with_no_mark(prepared_from, fillers):
+def test_stumbles_add_only_fillers_with_commas_and_repeats_with_no_mark(prepared_from, fillers):
     characters = [bytes([0xB1 + n // 94, 0xA1 + n % 94]).decode("gb2312") for n in range(800)]  # all different
     clauses = ["".join(characters[start : start + 4]) + "，。"[start // 4 % 2] for start in range(0, 800, 4)]
     prepared = prepared_from(a="".join(clauses) + fillers)
@@ -58,10 +58,7 @@ def test_stumbles_add_only_fillers_and_repeats_with_no_mark(prepared_from, fille
     ids, labels = clean_ids.copy(), clean_labels.copy()
     Noise(prepared.vocabulary).stumble(ids, labels, np.random.default_rng(0))
     is_filler = ~np.isin(ids, clean_ids)
-    assert set(spelled(prepared, ids[is_filler])) == set(fillers)
-    opens_clause = np.concatenate([[True], labels[:-1, 0] > 0])[is_filler]
-    assert set(opens_clause) == ({True, False} if fillers else set())
-    np.testing.assert_array_equal(labels[is_filler, 0], np.where(opens_clause, COMMA, NONE))
+    assert set(spelled(prepared, ids[is_filler])) == set(fillers) and (labels[is_filler, 0] == COMMA).all()
     is_repeated = np.array([ids[place] in ids[place + 1 :] for place in range(800)]) & ~is_filler
     assert is_repeated.sum() > 5 and not labels[is_repeated].any()
     own = np.flatnonzero(~is_filler & ~is_repeated)[:-2]
@@ -78,15 +75,6 @@ def test_silences_follow_hesitations_clauses_and_sentences_in_windows_that_start
     assert np.isin(marks[firsts - 1], SENTENCE_ENDS).all()
     assert np.isin(marks[lasts], SENTENCE_ENDS).mean() == pytest.approx(0.5, abs=0.07)
     assert (marks[lasts] == 0).mean() == pytest.approx(0.4, abs=0.07)
-
-
-def test_a_hesitation_before_a_silence_never_ends_the_turn(prepared_from):
-    recipe = revised(SMALL, training={"silences": 1, "stumbles": 1, "homophones": 0})
-    prepared = prepared_from(recipe, a=TEXT + "\n呃逆" + "等" * 200 + "了。")
-    batches = list(map(Batches(prepared, recipe.training, prepared.vocabulary).draw, range(20)))
-    (sound,) = prepared.vocabulary.ids("呃")
-    marks = np.concatenate([batch.labels[-2, batch.ids[-2] == sound, 0] for batch in batches])
-    assert len(marks) > 20 and not marks.any()
 
 
 def test_a_silent_batch_ends_in_the_token_and_comes_only_from_spoken_text_however_short(prepared_from):

@@ -101,12 +101,9 @@ class Batches(Dataset[Batch]):
             spliced = np.zeros(len(sources), bool)
         ids, tags, labels = (array[places].astype(np.int64) for array in (corpus.ids, corpus.tags, corpus.labels))
         weights = np.ones(ids.shape, np.float32)
-        if schedule.stumbles:
+        if schedule.stumbles and not silent:
             for row in np.flatnonzero(self._spoken[sources] & (chance.random(len(ids)) < schedule.stumbles)):
-                if silent:
-                    self._noise.trail_off(ids[row, :-1], labels[row, :-1], chance)
-                else:
-                    self._noise.stumble(ids[row], labels[row], chance)
+                self._noise.stumble(ids[row], labels[row], chance)
         self._noise.mishear(ids, schedule.homophones, chance)
         if silent:
             ids[:, -1] = self._vocabulary.ids([SILENCE])

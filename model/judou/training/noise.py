@@ -7,15 +7,12 @@ from numpy.typing import NDArray
 from pypinyin import Style, lazy_pinyin
 
 from judou.model.vocabulary import Vocabulary
-from judou.text.dictionary import split_words
-from judou.text.labels import COMMA, NONE, SENTENCE_ENDS, Label
+from judou.text.labels import COMMA, SENTENCE_ENDS, Label
 
 _NOISY = 0.25  # the share of windows that take all the homophones
 _TWINS = 8
 _FILLERS = "呃嗯"
-#: Half fall inside a clause, as in verbatim speech. With none there, a model takes each for a sentence's start.
-_FILLER_AFTER_SENTENCE, _FILLER_AFTER_CLAUSE, _FILLER_AFTER_WORD = 0.12, 0.11, 0.024
-_FILLER_BEFORE_SILENCE = 0.3
+_FILLER_AFTER_SENTENCE, _FILLER_AFTER_CLAUSE = 0.2, 0.06
 _STUTTER_AT_CLAUSE, _STUTTER_ELSEWHERE = 0.08, 0.006
 
 type Ids = NDArray[np.int64]
@@ -26,7 +23,6 @@ class Noise:
         self._homophones = homophones(vocabulary.tokens)
         self._fillers = vocabulary.ids(filler for filler in _FILLERS if filler in vocabulary.tokens)
         self._chinese = np.array([len(token) == 1 and "\u4e00" <= token <= "\u9fff" for token in vocabulary.tokens])
-        self._characters = np.where(self._chinese, [token[0] for token in vocabulary.tokens], " ")
 
     def mishear(self, ids: Ids, share: float, chance: np.random.Generator) -> None:
         """Swap a share of the characters in ids [window, token] for others that sound the same."""
@@ -37,37 +33,23 @@ class Noise:
     def stumble(self, ids: Ids, labels: Ids, chance: np.random.Generator) -> None:
         """Put hesitation sounds and stutters into one window. Its last tokens fall off, so that it keeps its length.
 
-        As transcribers write them, a hesitation sound takes a comma if it opens a clause, and otherwise no mark.
-        A stutter takes none.
+        A hesitation sound is set off by a comma, as transcribers write it. A stutter takes no mark.
         """
         before = np.concatenate([SENTENCE_ENDS[:1], labels[:-1, 0]])  # the mark in front of each token
         filler_odds = np.select(
-            [np.isin(before, SENTENCE_ENDS), before > 0, self._word_starts(ids)],
-            [_FILLER_AFTER_SENTENCE, _FILLER_AFTER_CLAUSE, _FILLER_AFTER_WORD],
+            [np.isin(before, SENTENCE_ENDS), before > 0], [_FILLER_AFTER_SENTENCE, _FILLER_AFTER_CLAUSE]
         )
         filled = (chance.random(len(ids)) < filler_odds) & self._chinese[ids]
         stuttered = chance.random(len(ids)) < np.where(before > 0, _STUTTER_AT_CLAUSE, _STUTTER_ELSEWHERE)
         rows = []
         for place in range(len(ids)):
             if filled[place] and self._fillers:
-                rows.append((chance.choice(self._fillers), *Label(COMMA if before[place] else NONE)))
+                rows.append((chance.choice(self._fillers), *Label(COMMA)))
             elif stuttered[place] and not labels[place].any():
                 rows += [(token, *Label()) for token in ids[place : place + chance.integers(1, 3)]]
             rows.append((ids[place], *labels[place]))
         table = np.array(rows[: len(ids)])
         ids[:], labels[:] = table[:, 0], table[:, 1:]
-
-    def trail_off(self, ids: Ids, labels: Ids, chance: np.random.Generator) -> None:
-        """A window that breaks off on the start of a word may end on a hesitation sound instead, as in 我想去呃."""
-        if not self._fillers or labels[-1].any() or chance.random() > _FILLER_BEFORE_SILENCE:
-            return
-        if self._chinese[ids[-1]] and self._word_starts(ids)[-1]:
-            opens_sentence = len(ids) == 1 or labels[-2, 0] in SENTENCE_ENDS  # where 嗯 would be an answer
-            ids[-1] = self._fillers[0] if opens_sentence else chance.choice(self._fillers)
-
-    def _word_starts(self, ids: Ids) -> NDArray[np.bool_]:
-        words = split_words("".join(self._characters[ids]))
-        return np.array([place == 0 for word in words for place in range(len(word))])
 
 
 def homophones(tokens: list[str]) -> Ids:
