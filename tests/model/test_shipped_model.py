@@ -46,6 +46,8 @@ def test_english_phrases_keep_their_spelling_and_get_marks(punctuator):
         *((text, True) for text in ("转人工", "我要投诉", "不是", "幺三八零零幺三八零零零")),
         ("我要", False),
         ("我的订单号是", False),
+        *((text, False) for text in ("我想问一下呃", "我的订单号是嗯", "我要嗯嗯")),
+        *((text, True) for text in ("嗯", "嗯嗯", "好的嗯")),
     ],
 )
 def test_two_seconds_of_quiet_close_a_callers_short_turn_but_not_a_broken_one(punctuator, text, closes):

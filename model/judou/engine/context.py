@@ -11,6 +11,7 @@ from judou.model.gate import REACH
 from judou.model.shape import CONTEXT
 from judou.model.vocabulary import HISTORY, SILENCE
 from judou.options import MAX_LOOKAHEAD
+from judou.text.long_numbers import HESITATIONS
 
 _STRIDE = CONTEXT  # the most tokens that one step settles
 _INNER_LOOKAHEAD = 8  # at least, within a long segment, where more look-ahead delays nothing
@@ -20,6 +21,7 @@ _MAX_TOKEN_CHARS = 40  # that are kept of a published token
 _MAX_GUESSED_TOKENS = 400  # that the network looks at for a draft
 #: How much likelier a sentence's end is where a speaker stops than anywhere, for a model that was not taught it.
 _SILENCE_ODDS = 20
+_AFTER_UH_PERCENT = 10  # the chance that a speaker who stops on 呃 has finished
 
 
 class Context:
@@ -89,6 +91,8 @@ class Context:
             yield from self._judge(view, waiting, 0, silence=knows_silence)
         percent = verdicts.end_percent(view.verdicts[-1])
         view.revise(len(view.tokens) - 1, [verdicts.UNHEARD])  # no mark shows until the speaker does stop
+        if knows_silence and view.tokens[-1] in HESITATIONS:
+            percent = min(percent, (yield from self._percent_before_hesitation(view)))
         return percent if knows_silence else 100 * _SILENCE_ODDS * percent // (_SILENCE_ODDS * percent + 100 - percent)
 
     def look_ahead(self, view: Transcript, count: int) -> Job:
@@ -106,6 +110,17 @@ class Context:
 
     def release(self) -> None:
         self._stepper.release(self._lease)
+
+    def _percent_before_hesitation(self, view: Transcript) -> Work[int]:
+        """The network takes a last 呃 or 嗯 for a reply, whatever it follows. So it is asked again without them."""
+        if view.tokens[-1] == "呃":
+            return _AFTER_UH_PERCENT
+        fluent = max((stop for stop, token in enumerate(view.tokens, 1) if token not in HESITATIONS), default=0)
+        if fluent <= max(self.settled, view.committed) or view.has_given_mark(fluent - 1):
+            return 100  # a reply after all
+        shorter = view.copy()
+        yield from self._judge(shorter, fluent - self.settled, 0, silence=True)
+        return verdicts.end_percent(shorter.verdicts[-1])
 
     def _judge(
         self, transcript: Transcript, length: int, settle: int, *, review: bool = False, silence: bool = False
