@@ -32,7 +32,7 @@ class Transcript(msgspec.Struct, omit_defaults=True, rename={"tokens": "words"})
     metas: list[tuple[int, dict[str, Any]]] = []  # the token from which each holds
     clock_ms: int = 0
     shift_ms: int = 0  # that is added to the input's times, since its clock started anew
-    restarted: bool = False  # whether the producer has, since it last gave times
+    restarted: bool = False  # whether the producer has restarted since it last gave times
     quoted: bool = False
     whole: bool = False  # whether the text is a document, and not heard live
     seams: list[int] = []  # the tokens that start a segment
