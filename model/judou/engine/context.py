@@ -91,9 +91,11 @@ class Context:
             yield from self._judge(view, waiting, 0, silence=knows_silence)
         percent = verdicts.end_percent(view.verdicts[-1])
         view.revise(len(view.tokens) - 1, [verdicts.UNHEARD])  # no mark shows until the speaker does stop
-        if knows_silence and view.tokens[-1] in HESITATIONS:
-            percent = min(percent, (yield from self._percent_before_hesitation(view)))
-        return percent if knows_silence else 100 * _SILENCE_ODDS * percent // (_SILENCE_ODDS * percent + 100 - percent)
+        if not knows_silence:
+            return 100 * _SILENCE_ODDS * percent // (_SILENCE_ODDS * percent + 100 - percent)
+        if view.tokens[-1] in HESITATIONS:
+            return min(percent, (yield from self._percent_before_hesitation(view)))
+        return percent
 
     def look_ahead(self, view: Transcript, count: int) -> Job:
         """Label the first `count` tokens of a copy, which has a look-ahead after them. The cache stays as it is."""

@@ -35,12 +35,12 @@ def waits_ms(options: Options) -> list[int]:
 
 
 def needed_percent(state: SessionState, quiet_ms: int, next_due_ms: int, options: Options) -> int:
-    if state.partial and state.partial.text and state.partial.continues:
+    partial = state.partial if state.partial and state.partial.text else None
+    if partial and partial.continues:
         return NEVER  # the open text may end inside a word
     if quiet_ms >= options.long_quiet_ms:
         return 0
-    has_partial = bool(state.partial and state.partial.text)
-    if has_partial and quiet_ms < _STALE_PARTIAL_TIMES * options.short_quiet_ms:
+    if partial and quiet_ms < _STALE_PARTIAL_TIMES * options.short_quiet_ms:
         return NEVER
     tokens = state.transcript.tokens
     if (quiet_ms < WORD_BREAK_MS and may_go_on(tokens)) or (quiet_ms < NUMBER_BREAK_MS and is_unfinished(tokens)):
@@ -49,7 +49,7 @@ def needed_percent(state: SessionState, quiet_ms: int, next_due_ms: int, options
     reached = [step for step in _STEPS if quiet_ms >= step.times * options.short_quiet_ms]
     if not reached:
         return NEVER
-    if may_be_speaking or has_partial:
+    if may_be_speaking or partial:
         return reached[-1].cautious
     if reached[-1].times >= _AFTER_AMOUNT_TIMES and tokens and tokens[-1] in POWERS:
         return 0

@@ -115,7 +115,7 @@ def _split(message: Message) -> tuple[Message | None, dict[str, bool]]:
 
 
 def _unpublished_part(segment: Segment, notes: Notes) -> Segment:
-    """A flush or expiry publishes the partial that stands. If its recogniser goes on, that much is not said twice."""
+    """A flush, an expiry or its own growth makes some of a partial final. That much is not said twice."""
     text, published = segment.text or "", notes.published
     if segment.flush:
         notes.publish_standing()

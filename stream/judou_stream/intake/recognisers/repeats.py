@@ -41,9 +41,13 @@ def published_letters(published: str, later: str) -> int:
 
     In doubt it counts too few: a word said twice does less harm than a lost 不, or a part of a number.
     """
+    done = letters(published)
+    is_unrevised = letters(later).lower().startswith(done.lower())
+    if is_unrevised and not any(map(str.isdecimal, later)):
+        return len(done)  # as for most partials that grow: only a number in digits may not be divided
     saying = _units(later)
-    if letters(later).lower().startswith(letters(published).lower()):
-        count = len(letters(published))
+    if is_unrevised:
+        count = len(done)
     else:
         said = [unit for unit in _units(published) if unit.text not in HESITATIONS or unit.text in later]
         count = _revised_letters(said, saying)
